@@ -1,0 +1,114 @@
+// Package cli parses commands and wires things up.
+package cli
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/alecthomas/kong"
+	"github.com/charmbracelet/x/term"
+
+	"gputop/internal/text"
+	"gputop/profiler"
+	"gputop/profiler/worker"
+)
+
+const (
+	exitOK = iota
+	exitFailed
+	exitBadInput
+	exitNoDevice
+	exitInterrupted = 130
+)
+
+// errPlanFailed ends a command whose output has already said what went wrong.
+var errPlanFailed = errors.New("a plan is not ok")
+
+type commands struct {
+	TUI     tuiCommand     `cmd:"" default:"withargs" help:"Open the terminal interface. This is the default."`
+	Devices devicesCommand `cmd:"" help:"List the OpenCL devices, GPUs first."`
+	Run     runCommand     `cmd:"" help:"Build, verify and time a problem, fused and unfused."`
+	JIT     jitCommand     `cmd:"" help:"Show a problem's macros, source and build log. Launches nothing."`
+	Presets presetsCommand `cmd:"" help:"List the ready problems."`
+	Worker  workerCommand  `cmd:"" hidden:"" help:"The process that talks to the driver."`
+}
+
+// app is what commands work with.
+type app struct {
+	ctx            context.Context
+	stdout, stderr io.Writer
+	runner         profiler.Runner
+}
+
+// Main runs a command line and returns its exit code. The program that calls it must pass
+// on its own arguments, because it is run again as the worker.
+func Main(args []string, stdout, stderr io.Writer) int {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	defer stop()
+	err := dispatch(&app{ctx: ctx, stdout: stdout, stderr: stderr}, args)
+	switch {
+	case err == nil:
+		return exitOK
+	case errors.Is(err, errPlanFailed):
+		return exitFailed
+	case ctx.Err() != nil:
+		return exitInterrupted
+	}
+	_, _ = fmt.Fprintln(stderr, "gputop:", text.Clean(err.Error())) // There is nowhere else to say it.
+	switch {
+	case errors.Is(err, profiler.ErrBadInput):
+		return exitBadInput
+	case errors.Is(err, profiler.ErrNoDevice):
+		return exitNoDevice
+	}
+	return exitFailed
+}
+
+func dispatch(a *app, args []string) error {
+	helped := false
+	parsed, err := kong.Must(&commands{},
+		kong.Name("gputop"),
+		kong.Description("Compare a fused OpenCL kernel with the same work unfused.\n\nExample: gputop run gemm 512x512x128 --dt f16 --post bias,relu"),
+		kong.Writers(a.stdout, a.stderr), kong.Exit(func(int) { helped = true }), kong.WithHyphenPrefixedParameters(true),
+	).Parse(args)
+	if helped {
+		return nil
+	}
+	if err != nil {
+		return profiler.BadInput(err)
+	}
+	self, err := os.Executable()
+	if err != nil {
+		return err
+	}
+	client := worker.NewClient(self, "worker")
+	defer client.Close()
+	a.runner = client
+	return parsed.Run(a)
+}
+
+// jsonFlag is shared by the commands that print.
+type jsonFlag struct {
+	JSON bool `help:"Print JSON instead of tables."`
+}
+
+func (a *app) print(flag jsonFlag, value any, table string) error {
+	if !flag.JSON {
+		_, err := io.WriteString(a.stdout, table)
+		return err
+	}
+	encoder := json.NewEncoder(a.stdout)
+	encoder.SetEscapeHTML(false)
+	return encoder.Encode(value)
+}
+
+func isTerminal(stream any) bool {
+	file, isFile := stream.(*os.File)
+	return isFile && term.IsTerminal(file.Fd())
+}

@@ -1,0 +1,52 @@
+package cli
+
+import (
+	"fmt"
+	"os"
+
+	"gputop/kernels"
+	"gputop/profiler/report"
+	"gputop/profiler/worker"
+	"gputop/ui"
+)
+
+type tuiCommand struct {
+	deviceFlag
+}
+
+func (c *tuiCommand) Run(a *app) error {
+	if isTerminal(os.Stdin) && isTerminal(a.stdout) {
+		return ui.Run(a.ctx, ui.Config{Runner: a.runner, Device: c.Device, Parse: parseRunLine})
+	}
+	if err := new(devicesCommand).Run(a); err != nil {
+		return err
+	}
+	_, err := fmt.Fprintln(a.stderr, "\nThe interface needs a terminal. Without one, try: gputop run --preset small-layer")
+	return err
+}
+
+type devicesCommand struct{ jsonFlag }
+
+func (*devicesCommand) Help() string { return "Example: gputop devices --json" }
+
+func (c *devicesCommand) Run(a *app) error {
+	devices, err := a.runner.Devices(a.ctx)
+	if err != nil {
+		return err
+	}
+	return a.print(c.jsonFlag, devices, report.Devices(devices))
+}
+
+type presetsCommand struct{ jsonFlag }
+
+func (*presetsCommand) Help() string {
+	return "Example: gputop presets, then gputop run --preset residual-relu"
+}
+
+func (c *presetsCommand) Run(a *app) error {
+	return a.print(c.jsonFlag, kernels.Presets(), report.Presets(kernels.Presets()))
+}
+
+type workerCommand struct{}
+
+func (*workerCommand) Run() error { return worker.Serve() }

@@ -1,0 +1,52 @@
+package cli
+
+import (
+	"fmt"
+
+	"gputop/profiler"
+	"gputop/profiler/report"
+)
+
+type jitCommand struct {
+	problemFlags
+	deviceFlag
+	jsonFlag
+	NoSource bool   `help:"Leave out the generated source."`
+	Export   string `placeholder:"DIR" help:"Write the kernel templates here, to edit and use with --kernel-dir."`
+}
+
+func (*jitCommand) Help() string {
+	return `Examples:
+
+	gputop jit gemm 64x64x64 --dt i8 --post relu --no-source
+	gputop jit --export my-kernels`
+}
+
+func (c *jitCommand) Run(a *app) error {
+	if c.Export != "" {
+		if err := exportTemplates(c.Export, a.stderr); err != nil {
+			return fmt.Errorf("--export: %w", err)
+		}
+		if len(c.Problem) == 0 && c.Preset == "" {
+			return nil
+		}
+	}
+	request, _, err := c.request()
+	if err != nil {
+		return profiler.BadInput(err)
+	}
+	request.Goal = profiler.GoalBuild
+	result, err := a.profile(c.deviceFlag, request)
+	if err != nil {
+		return err
+	}
+	for _, plan := range result.Plans {
+		for i := 0; c.NoSource && i < len(plan.Kernels); i++ {
+			plan.Kernels[i].Source = ""
+		}
+	}
+	if err := a.print(c.jsonFlag, result, report.JIT(result)); err != nil {
+		return err
+	}
+	return failureOf(result)
+}

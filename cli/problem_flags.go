@@ -1,0 +1,120 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"gputop/internal/suggest"
+	"gputop/kernels"
+	"gputop/kernels/jit"
+	"gputop/kernels/op"
+	"gputop/profiler"
+)
+
+type deviceFlag struct {
+	Device string `default:"0" placeholder:"N|NAME" help:"A number from 'gputop devices', or part of a name."`
+}
+
+// problemFlags only collects words. Their grammar is op.Parse's.
+type problemFlags struct {
+	Problem []string `arg:"" optional:"" help:"gemm MxNxK, activation DIMS, binary DIMS DIMS or reorder DIMS."`
+
+	Preset       string   `group:"Problem" placeholder:"NAME" help:"Start from a ready problem; see 'gputop presets'."`
+	Dt           *string  `group:"Problem" placeholder:"TYPES" help:"A:B:DST, SRC0:SRC1:DST, SRC:DST, or one for all: f32 f16 bf16 i8 u8 i16 u16 i32 u32 i64."`
+	Post         []string `group:"Problem" placeholder:"STEP" help:"Post-ops in order, such as bias,gelu_tanh,add."`
+	Intermediate *string  `group:"Problem" placeholder:"TYPE" help:"How the unfused plan stores floats between kernels."`
+	Alg          *string  `group:"Problem" placeholder:"NAME" help:"The function of an activation or binary problem."`
+	Layout       *string  `group:"Problem" placeholder:"TAGS" help:"oneDNN tags, listed like --dt, such as abcd:aBcd16b."`
+	Scales       *string  `group:"Problem" placeholder:"S0:S1" help:"Scales of a binary problem's sources."`
+
+	Batch      *string `group:"GEMM" placeholder:"A[:B]" help:"Batch dimensions, such as 1x2:2x1. They broadcast."`
+	Trans      *string `group:"GEMM" placeholder:"nn|nt|tn|tt" help:"Which of A and B are stored transposed."`
+	Alpha      *string `group:"GEMM" placeholder:"X" help:"Scale of the product."`
+	Beta       *string `group:"GEMM" placeholder:"X" help:"Scale of C."`
+	C          *string `group:"GEMM" placeholder:"SHAPE[:TYPE]" help:"full, channel, scalar or dimensions."`
+	ZeroPoints *string `group:"GEMM" placeholder:"ZA:ZB" help:"Subtracted from 8-bit operands."`
+	Acc        *string `group:"GEMM" placeholder:"f16|f32" help:"The accumulator for f16 inputs."`
+	Prepacked  bool    `group:"GEMM" help:"Keep the packing of B out of the time."`
+
+	Fusion    string   `group:"Kernels" default:"both" placeholder:"on|off|both" help:"Which plans to run."`
+	Variant   string   `group:"Kernels" placeholder:"NAME" help:"Force the main kernel; 'gputop jit' lists the choices."`
+	Define    []string `group:"Kernels" short:"D" sep:"none" placeholder:"NAME=VALUE" help:"Override or add a JIT macro."`
+	KernelDir string   `group:"Kernels" placeholder:"DIR" help:"Use the templates found here; see 'gputop jit --export'."`
+}
+
+func (f *problemFlags) words() []string {
+	words := slices.Clone(f.Problem)
+	for name, value := range map[string]*string{
+		"dt": f.Dt, "intermediate": f.Intermediate, "alg": f.Alg, "layout": f.Layout, "scales": f.Scales, "batch": f.Batch,
+		"trans": f.Trans, "alpha": f.Alpha, "beta": f.Beta, "c": f.C, "zero-points": f.ZeroPoints, "acc": f.Acc,
+	} {
+		if value != nil {
+			words = append(words, "--"+name+"="+*value)
+		}
+	}
+	if f.Post != nil {
+		words = append(words, "--post="+strings.Join(f.Post, ","))
+	}
+	if f.Prepacked {
+		words = append(words, "--prepacked")
+	}
+	return words
+}
+
+func (f *problemFlags) preset() (kernels.Preset, error) {
+	if f.Preset == "" {
+		return kernels.Preset{}, nil
+	}
+	if len(f.Problem) > 0 {
+		return kernels.Preset{}, errors.New("give a problem or --preset, not both")
+	}
+	var names []string
+	for _, preset := range kernels.Presets() {
+		if strings.EqualFold(preset.Name, f.Preset) {
+			return preset, nil
+		}
+		names = append(names, preset.Name)
+	}
+	return kernels.Preset{}, fmt.Errorf("--preset: %w", suggest.Unknown("preset", f.Preset, names))
+}
+
+// request checks all that can be checked before a driver is loaded. Flags override a preset.
+func (f *problemFlags) request() (profiler.Request, *op.Problem, error) {
+	preset, err := f.preset()
+	if err != nil {
+		return profiler.Request{}, nil, err
+	}
+	problem, err := op.Parse(append(strings.Fields(preset.Problem), f.words()...))
+	if err != nil {
+		return profiler.Request{}, nil, err
+	}
+	request := profiler.Request{Problem: problem.String(), Fusion: profiler.Fusion(strings.ToLower(f.Fusion))}
+	if choices := []string{"on", "off", "both"}; !slices.Contains(choices, string(request.Fusion)) {
+		return request, nil, fmt.Errorf("--fusion: %w", suggest.Unknown("choice", f.Fusion, choices))
+	}
+	if request.Options, err = f.options(preset.Options); err != nil {
+		return request, nil, err
+	}
+	return request, problem, request.Options.Check(problem)
+}
+
+func (f *problemFlags) options(options kernels.Options) (_ kernels.Options, err error) {
+	if f.Variant != "" {
+		options.Variant = f.Variant
+	}
+	for _, definition := range f.Define {
+		override, err := jit.ParseOverride(definition)
+		if err != nil {
+			return options, fmt.Errorf("-D: %w", err)
+		}
+		options.Overrides = jit.Override(options.Overrides, []jit.Macro{override})
+	}
+	if f.KernelDir != "" {
+		if options.Templates, err = readEditedTemplates(f.KernelDir); err != nil {
+			return options, fmt.Errorf("--kernel-dir: %w", err)
+		}
+	}
+	return options, nil
+}

@@ -1,0 +1,96 @@
+// Package device holds plain facts about a compute device, and the Queue that work is sent through.
+package device
+
+import (
+	"errors"
+	"slices"
+)
+
+// The types of device.
+const (
+	GPU         = "gpu"
+	CPU         = "cpu"
+	Accelerator = "accelerator"
+)
+
+// Info describes a device. It is all that planning may depend on.
+type Info struct {
+	Index         int    `json:"index"`
+	Name          string `json:"name"`
+	Type          string `json:"type"`
+	Vendor        string `json:"vendor"`
+	Platform      string `json:"platform"`
+	Driver        string `json:"driver"`
+	Version       string `json:"version"`
+	ComputeUnits  int64  `json:"compute_units"`
+	ClockMHz      int64  `json:"clock_mhz"`
+	MemoryBytes   int64  `json:"memory_bytes"`
+	MaxAllocBytes int64  `json:"max_alloc_bytes"`
+	CacheBytes    int64  `json:"cache_bytes"`
+	LocalBytes    int64  `json:"local_bytes"`
+	MaxGroupSize  int64  `json:"max_group_size"`
+	// ComputeCapability is NVIDIA's, as 90 for 9.0, and 0 on other devices.
+	ComputeCapability int `json:"compute_capability,omitempty"`
+	// RoundsDivision says that division and sqrt can be built correctly rounded.
+	RoundsDivision bool     `json:"rounds_division"`
+	Extensions     []string `json:"extensions"`
+	// Features names the probes that built. Drivers can do more than they advertise.
+	Features []string `json:"features,omitempty"`
+}
+
+// Has reports whether the device has an extension or a probed feature.
+func (i Info) Has(name string) bool {
+	return slices.Contains(i.Extensions, name) || slices.Contains(i.Features, name)
+}
+
+// ErrOutOfMemory is wrapped by any call that the device had no room for.
+var ErrOutOfMemory = errors.New("the device is out of memory")
+
+// Handles to objects that a Queue owns.
+type (
+	// Program is built source.
+	Program uintptr
+	// Kernel is an entry point with its arguments set.
+	Kernel uintptr
+	// Buffer is device memory.
+	Buffer uintptr
+	// Event marks one launch.
+	Event uintptr
+)
+
+// Grid is a one-dimensional launch.
+type Grid struct {
+	Groups    int64 `json:"groups"`
+	GroupSize int64 `json:"group_size"`
+}
+
+// Times are a launch's timestamps on the device's clock, in nanoseconds.
+type Times struct{ Queued, Submit, Start, End int64 }
+
+// Queue runs work on one device, in order. Only Build may be called concurrently.
+type Queue interface {
+	// Build returns the compiler's log whether or not it succeeds.
+	Build(source, options string) (program Program, log string, err error)
+	// Bind makes a kernel. Each argument is a Buffer or a uint32.
+	Bind(program Program, entry string, args ...any) (Kernel, error)
+
+	Alloc(bytes int64) (Buffer, error)
+	// View is a buffer that shares part of another's memory.
+	View(parent Buffer, offset, bytes int64) (Buffer, error)
+	// Write and Read wait for everything before them.
+	Write(to Buffer, offset int64, data []byte) error
+	Read(from Buffer, offset int64, into []byte) error
+	Fill(to Buffer, offset, bytes int64, pattern byte) error
+
+	// Launch enqueues a kernel. It makes an event only if asked, since events cost device time.
+	Launch(kernel Kernel, grid Grid, withEvent bool) (Event, error)
+	Flush() error
+	Finish() error
+	// Ended reports whether an event's launch is over, without waiting.
+	Ended(event Event) (bool, error)
+	// Times reads a finished event.
+	Times(event Event) (Times, error)
+
+	// Release frees a Program, Kernel, Buffer or Event.
+	Release(handle any)
+}

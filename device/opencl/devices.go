@@ -1,0 +1,96 @@
+package opencl
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"gputop/device"
+)
+
+// Device is a device that can be opened.
+type Device struct {
+	Info device.Info
+
+	cl *api
+	id uintptr
+}
+
+// Devices loads the drivers and lists every platform's devices, GPUs first. Call it once
+// in a process. With no device, the error gives the likely cause.
+func Devices() ([]Device, error) {
+	if err := setDriverDefaults(); err != nil {
+		return nil, err
+	}
+	cleanUp, revealErr := revealNVIDIA()
+	defer cleanUp()
+	cl, err := loadAPI()
+	if err != nil {
+		return nil, err
+	}
+	var devices []Device
+	platforms := list(cl.getPlatformIDs)
+	for _, platform := range platforms {
+		for _, id := range list(func(room uint32, into *uintptr, count *uint32) status {
+			return cl.getDeviceIDs(platform, deviceTypeAll, room, into, count)
+		}) {
+			devices = append(devices, Device{cl.describe(platform, id), cl, id})
+		}
+	}
+	if len(devices) == 0 && revealErr != nil {
+		return nil, fmt.Errorf("NVIDIA's driver has no .icd file, and a temporary one could not be written: %w", revealErr)
+	}
+	if len(devices) == 0 {
+		return nil, explainNoDevices(len(platforms))
+	}
+	rank := map[string]int{device.GPU: 0, device.Accelerator: 1, device.CPU: 2}
+	slices.SortStableFunc(devices, func(a, b Device) int { return cmp.Compare(rank[a.Info.Type], rank[b.Info.Type]) })
+	for i := range devices {
+		devices[i].Info.Index = i
+	}
+	return devices, nil
+}
+
+// list gives nothing on failure, so that one broken driver does not hide the others.
+func list(get func(room uint32, into *uintptr, count *uint32) status) []uintptr {
+	var count uint32
+	if get(0, nil, &count) != 0 || count == 0 {
+		return nil
+	}
+	ids := make([]uintptr, count)
+	if get(count, &ids[0], nil) != 0 {
+		return nil
+	}
+	return ids
+}
+
+func (cl *api) describe(platform, id uintptr) device.Info {
+	get := cl.getDeviceInfo
+	info := device.Info{
+		Name:           get.text(id, deviceName),
+		Type:           device.Accelerator,
+		Vendor:         get.text(id, deviceVendor),
+		Platform:       cl.getPlatformInfo.text(platform, platformName),
+		Driver:         get.text(id, driverVersion),
+		Version:        get.text(id, deviceVersion),
+		ComputeUnits:   get.number(id, deviceComputeUnits),
+		ClockMHz:       get.number(id, deviceClock),
+		MemoryBytes:    get.number(id, deviceMemorySize),
+		MaxAllocBytes:  get.number(id, deviceMaxAlloc),
+		CacheBytes:     get.number(id, deviceCacheSize),
+		LocalBytes:     get.number(id, deviceLocalSize),
+		MaxGroupSize:   get.number(id, deviceMaxGroupSize),
+		RoundsDivision: get.number(id, deviceSingleFPConfig)&fpRoundedDivideSqrt != 0,
+		Extensions:     strings.Fields(get.text(id, deviceExtensions)),
+	}
+	if kind := get.number(id, deviceType); kind&deviceTypeGPU != 0 {
+		info.Type = device.GPU
+	} else if kind&deviceTypeCPU != 0 {
+		info.Type = device.CPU
+	}
+	if info.Has("cl_nv_device_attribute_query") {
+		info.ComputeCapability = int(10*get.number(id, deviceCapabilityMajor) + get.number(id, deviceCapabilityMinor))
+	}
+	return info
+}

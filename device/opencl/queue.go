@@ -1,0 +1,149 @@
+package opencl
+
+import (
+	"fmt"
+	"runtime"
+	"unsafe"
+
+	"gputop/device"
+)
+
+type queue struct {
+	cl                      *api
+	device, context, handle uintptr
+}
+
+// Open makes a context and a profiling queue, which last as long as the process.
+func (d Device) Open() (device.Queue, error) {
+	var code status
+	context := d.cl.createContext(nil, 1, &d.id, 0, 0, &code)
+	if code != 0 {
+		return nil, code.err("clCreateContext")
+	}
+	handle := d.cl.createQueue(context, d.id, queueProfiling, &code)
+	if code != 0 {
+		return nil, code.err("clCreateCommandQueue")
+	}
+	return &queue{d.cl, d.id, context, handle}, nil
+}
+
+func (q *queue) Build(source, options string) (device.Program, string, error) {
+	text := append([]byte(source), 0)
+	start := &text[0]
+	var pinner runtime.Pinner
+	pinner.Pin(start)
+	defer pinner.Unpin()
+	var code status
+	program := q.cl.createProgram(q.context, 1, &start, nil, &code)
+	if code != 0 {
+		return 0, "", code.err("clCreateProgramWithSource")
+	}
+	code = q.cl.buildProgram(program, 1, &q.device, options, 0, 0)
+	log := infoFunc(func(program uintptr, name uint32, size uintptr, into unsafe.Pointer, needed *uintptr) status {
+		return q.cl.getProgramBuildInfo(program, q.device, name, size, into, needed)
+	}).text(program, programBuildLog)
+	if code != 0 {
+		q.cl.releaseProgram(program)
+		return 0, log, code.err("clBuildProgram")
+	}
+	return device.Program(program), log, nil
+}
+
+func (q *queue) Bind(program device.Program, entry string, args ...any) (device.Kernel, error) {
+	var code status
+	kernel := q.cl.createKernel(uintptr(program), entry, &code)
+	if code != 0 {
+		return 0, code.err("clCreateKernel(" + entry + ")")
+	}
+	for i, arg := range args {
+		switch value := arg.(type) {
+		case device.Buffer:
+			code = q.cl.setKernelArg(kernel, uint32(i), unsafe.Sizeof(value), unsafe.Pointer(&value))
+		case uint32:
+			code = q.cl.setKernelArg(kernel, uint32(i), unsafe.Sizeof(value), unsafe.Pointer(&value))
+		default:
+			panic(fmt.Sprintf("opencl: a kernel argument cannot be a %T", arg))
+		}
+		if code != 0 {
+			q.cl.releaseKernel(kernel)
+			return 0, code.err(fmt.Sprintf("clSetKernelArg(%s, %d)", entry, i))
+		}
+	}
+	return device.Kernel(kernel), nil
+}
+
+func (q *queue) Alloc(bytes int64) (device.Buffer, error) {
+	var code status
+	buffer := q.cl.createBuffer(q.context, memReadWrite, uintptr(bytes), 0, &code)
+	return device.Buffer(buffer), code.err("clCreateBuffer")
+}
+
+func (q *queue) View(parent device.Buffer, offset, bytes int64) (device.Buffer, error) {
+	var code status
+	buffer := q.cl.createSubBuffer(uintptr(parent), memReadWrite, bufferRegion, &[2]uintptr{uintptr(offset), uintptr(bytes)}, &code)
+	return device.Buffer(buffer), code.err("clCreateSubBuffer")
+}
+
+func (q *queue) Write(to device.Buffer, offset int64, data []byte) error {
+	return q.cl.enqueueWrite(q.handle, uintptr(to), blocking, uintptr(offset), uintptr(len(data)), &data[0], 0, nil, nil).err("clEnqueueWriteBuffer")
+}
+
+func (q *queue) Read(from device.Buffer, offset int64, into []byte) error {
+	return q.cl.enqueueRead(q.handle, uintptr(from), blocking, uintptr(offset), uintptr(len(into)), &into[0], 0, nil, nil).err("clEnqueueReadBuffer")
+}
+
+func (q *queue) Fill(to device.Buffer, offset, bytes int64, pattern byte) error {
+	// Drivers count a fill's elements in 32 bits.
+	const piece = 1 << 30
+	for end := offset + bytes; offset < end; offset += piece {
+		if code := q.cl.enqueueFill(q.handle, uintptr(to), &pattern, 1, uintptr(offset), uintptr(min(piece, end-offset)), 0, nil, nil); code != 0 {
+			return code.err("clEnqueueFillBuffer")
+		}
+	}
+	return nil
+}
+
+func (q *queue) Launch(kernel device.Kernel, grid device.Grid, withEvent bool) (device.Event, error) {
+	global, local := uintptr(grid.Groups*grid.GroupSize), uintptr(grid.GroupSize)
+	var event uintptr
+	var wanted *uintptr
+	if withEvent {
+		wanted = &event
+	}
+	code := q.cl.enqueueKernel(q.handle, uintptr(kernel), 1, nil, &global, &local, 0, nil, wanted)
+	return device.Event(event), code.err("clEnqueueNDRangeKernel")
+}
+
+func (q *queue) Flush() error  { return q.cl.flush(q.handle).err("clFlush") }
+func (q *queue) Finish() error { return q.cl.finish(q.handle).err("clFinish") }
+
+func (q *queue) Ended(event device.Event) (bool, error) {
+	var state int32 // CL_COMPLETE is 0, and errors are below it.
+	code := q.cl.getEventInfo(uintptr(event), eventStatus, unsafe.Sizeof(state), unsafe.Pointer(&state), nil)
+	return state <= 0, code.err("clGetEventInfo")
+}
+
+func (q *queue) Times(event device.Event) (device.Times, error) {
+	var times device.Times
+	for i, into := range []*int64{&times.Queued, &times.Submit, &times.Start, &times.End} {
+		if code := q.cl.getProfilingInfo(uintptr(event), profilingQueued+uint32(i), unsafe.Sizeof(*into), unsafe.Pointer(into), nil); code != 0 {
+			return times, code.err("clGetEventProfilingInfo")
+		}
+	}
+	return times, nil
+}
+
+func (q *queue) Release(handle any) {
+	switch handle := handle.(type) {
+	case device.Program:
+		q.cl.releaseProgram(uintptr(handle))
+	case device.Kernel:
+		q.cl.releaseKernel(uintptr(handle))
+	case device.Buffer:
+		q.cl.releaseBuffer(uintptr(handle))
+	case device.Event:
+		q.cl.releaseEvent(uintptr(handle))
+	default:
+		panic(fmt.Sprintf("opencl: cannot release a %T", handle))
+	}
+}

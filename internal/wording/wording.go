@@ -1,0 +1,90 @@
+// Package wording puts parts of a result into words, for both the tables and the TUI.
+package wording
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/dustin/go-humanize"
+	"github.com/dustin/go-humanize/english"
+
+	"gputop/internal/text"
+	"gputop/kernels"
+	"gputop/kernels/op"
+	"gputop/profiler"
+)
+
+// Outcome says how a plan was verified, or why it failed.
+func Outcome(plan profiler.Plan) string {
+	c := plan.Check
+	switch {
+	case plan.Status != profiler.OK:
+		return fmt.Sprintf("%s: %s", plan.Status, plan.Reason)
+	case c == nil:
+		return "built"
+	}
+	outcome := "verified on all " + humanize.Comma(c.Outputs) + " outputs"
+	if c.Checked < c.Outputs {
+		outcome = fmt.Sprintf("verified on %s of %s outputs (edges and samples)", humanize.Comma(c.Checked), humanize.Comma(c.Outputs))
+	}
+	if c.SmallIntegers {
+		outcome += " and on small integers"
+	}
+	if c.TooWideShare >= 0.001 {
+		outcome += fmt.Sprintf("; %.1f%% too wide to judge", 100*c.TooWideShare)
+	}
+	if c.MaxError == 0 {
+		return outcome + "; no error"
+	}
+	return outcome + fmt.Sprintf("; error against float64 %.1e relative, %.1e at most", c.RelativeError, c.MaxError)
+}
+
+// Launches counts a plan's timed launches, with helpers apart.
+func Launches(plan profiler.Plan) string {
+	var launches, helpers int
+	for _, kernel := range plan.Kernels {
+		if kernel.Role != kernels.RoleHelper {
+			launches++
+		} else if !kernel.Setup {
+			helpers++
+		}
+	}
+	if helpers == 0 {
+		return fmt.Sprint(launches)
+	}
+	return fmt.Sprintf("%d + %s", launches, english.Plural(helpers, "helper", ""))
+}
+
+// Throughput is a timed plan's operations per second, in the unit that suits its problem.
+func Throughput(result profiler.Result, plan profiler.Plan) string {
+	problem, err := op.Parse(strings.Fields(result.Problem))
+	return text.Throughput(plan.OpsPerS, err == nil && !problem.Sources[0].Type.IsFloat())
+}
+
+// Speedup gives the ratio, its interval and the verdict.
+func Speedup(s profiler.Speedup) string {
+	verdict := map[string]string{
+		"faster": "fused is faster", "slower": "fused is slower", "same": "the plans are the same", "unclear": "unclear",
+	}[s.Verdict]
+	return fmt.Sprintf("speed-up %.2fx (%.2fx to %.2fx): %s", s.Ratio, s.Interval[0], s.Interval[1], verdict)
+}
+
+// Build gives a kernel's build time and what it takes of the device.
+func Build(kernel profiler.Kernel) string {
+	summary := text.Duration(kernel.BuildNS)
+	if r := kernel.Resources; r != nil {
+		summary += fmt.Sprintf(", %d registers, %d bytes spilled, %s local", r.Registers, r.SpillBytes, humanize.IBytes(uint64(r.LocalBytes)))
+	}
+	return summary
+}
+
+// Progress says what a run is doing.
+func Progress(p profiler.Progress) string {
+	switch {
+	case p.Done > 0:
+		return fmt.Sprintf("%s, %d%%", p.Phase, min(100, int(p.Done*20)*5))
+	case p.Plan != "":
+		return p.Plan + ": " + p.Phase
+	}
+	return p.Phase
+}

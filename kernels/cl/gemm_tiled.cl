@@ -1,0 +1,108 @@
+// A portable GEMM for GPUs, tiled in local memory and in registers.
+//
+// A work-group of 16 x 16 computes BLOCK_M x BLOCK_N outputs, BLOCK_K products at a time. Its
+// operand tiles lie in local memory as [k][m] and [k][n], in two copies: the next slice is
+// fetched while this one is multiplied. A work-item owns one 4 x 4 patch in each 64 x 64 square.
+//
+// Tunables: BLOCK_M and BLOCK_N (64 or 128), and BLOCK_K (8 or 16).
+
+#include "gemm.cl"
+
+#define ITEMS 256
+#define SQUARES_M (BLOCK_M / 64)
+#define SQUARES_N (BLOCK_N / 64)
+// Rows are one vector longer than needed, against bank conflicts when a tile is transposed.
+#define PITCH(lines) ((lines) / 4 + 1)
+#define FETCHES(lines) CEIL_DIV((lines) * BLOCK_K / 4, ITEMS)
+
+typedef VEC(ACCUMULATOR_TYPE) sums_t;
+
+// Where the vector-th vector of a tile lies, as (line, k).
+INLINE uint2 place(uint vector, uint lines, bool along_k) {
+  if (along_k) return (uint2)(vector / (BLOCK_K / 4), vector % (BLOCK_K / 4) * 4);
+  return (uint2)(vector % (lines / 4) * 4, vector / (lines / 4));
+}
+
+// How many elements of a vector at (line, k) lie inside an operand with this many lines.
+INLINE int inside(INDEX_T line, INDEX_T k, INDEX_T total, uint lines, bool along_k) {
+  const bool whole_k = GEMM_K % BLOCK_K == 0, whole_lines = total % lines == 0;
+  if (along_k) return !whole_lines && line >= total ? 0 : whole_k ? 4 : lanes_before(k, GEMM_K);
+  return !whole_k && k >= GEMM_K ? 0 : whole_lines ? 4 : lanes_before(line, total);
+}
+
+INLINE void stash(__local sums_t *tile, uint vector, uint lines, bool along_k, sums_t values) {
+  const uint2 at = place(vector, lines, along_k);
+  if (lines * BLOCK_K / 4 < ITEMS && vector >= lines * BLOCK_K / 4) return;
+  if (!along_k) {
+    tile[at.y * PITCH(lines) + at.x / 4] = values;
+    return;
+  }
+  const BY_LANE(ACCUMULATOR_TYPE) split = {values};
+  UNROLL for (int i = 0; i < 4; i++)
+    ((__local ACCUMULATOR_TYPE *)tile)[(at.y + i) * PITCH(lines) * 4 + at.x] = split.lane[i];
+}
+
+INLINE VEC(A_DATA_T) fetch_a(__global const A_DATA_T *a, INDEX_T batch, INDEX_T top, INDEX_T depth, uint vector) {
+  const uint2 at = place(vector % (BLOCK_M * BLOCK_K / 4), BLOCK_M, !TRANSPOSE_INPUT0);
+  const INDEX_T m = top + at.x, k = depth + at.y;
+  const int count = inside(m, k, GEMM_M, BLOCK_M, !TRANSPOSE_INPUT0);
+  return TRANSPOSE_INPUT0 ? load_a(a, batch * GEMM_K + k, m, count) : load_a(a, batch * GEMM_M + m, k, count);
+}
+
+INLINE VEC(B_DATA_T) fetch_b(__global const B_DATA_T *b, INDEX_T batch, INDEX_T left, INDEX_T depth, uint vector) {
+  const uint2 at = place(vector % (BLOCK_N * BLOCK_K / 4), BLOCK_N, TRANSPOSE_INPUT1);
+  const INDEX_T n = left + at.x, k = depth + at.y;
+  const int count = inside(n, k, GEMM_N, BLOCK_N, TRANSPOSE_INPUT1);
+  return TRANSPOSE_INPUT1 ? load_b(b, batch * GEMM_N + n, k, count) : load_b(b, batch * GEMM_K + k, n, count);
+}
+
+INLINE void multiply(sums_t sums[SQUARES_M * 4][SQUARES_N], __local const sums_t *a_tile, __local const sums_t *b_tile) {
+  UNROLL_ON_GPU for (int k = 0; k < BLOCK_K; k++) {
+    sums_t columns[SQUARES_N];
+    UNROLL for (int j = 0; j < SQUARES_N; j++) columns[j] = b_tile[k * PITCH(BLOCK_N) + j * 16];
+    UNROLL for (int square = 0; square < SQUARES_M; square++) {
+      const BY_LANE(ACCUMULATOR_TYPE) rows = {a_tile[k * PITCH(BLOCK_M) + square * 16]};
+      UNROLL for (int i = 0; i < 4; i++)
+        UNROLL for (int j = 0; j < SQUARES_N; j++) sums[square * 4 + i][j] += rows.lane[i] * columns[j];
+    }
+  }
+}
+
+__kernel __attribute__((reqd_work_group_size(ITEMS, 1, 1)))
+void gemm_tiled(GEMM_PARAMS) {
+  __local sums_t a_tiles[2][BLOCK_K * PITCH(BLOCK_M)], b_tiles[2][BLOCK_K * PITCH(BLOCK_N)];
+  const uint item = get_local_id(0);
+  // 32 neighbours form 4 x 8 patches, which read the fewest distinct words of both tiles.
+  const uint across = item % 8 + item / 32 % 2 * 8, down = item / 8 % 4 + item / 64 * 4;
+  const INDEX_T group = get_group_id(0), blocks_n = CEIL_DIV(GEMM_N, BLOCK_N), blocks_m = CEIL_DIV(GEMM_M, BLOCK_M);
+  const INDEX_T left = group % blocks_n * BLOCK_N, top = group / blocks_n % blocks_m * BLOCK_M;
+  const INDEX_T batch = group / blocks_n / blocks_m, slices = CEIL_DIV(GEMM_K, BLOCK_K);
+
+  sums_t sums[SQUARES_M * 4][SQUARES_N];
+  UNROLL for (int i = 0; i < SQUARES_M * 4; i++)
+    UNROLL for (int j = 0; j < SQUARES_N; j++) sums[i][j] = 0;
+
+  for (INDEX_T slice = 0; slice <= slices; slice++) {
+    // The last pass fetches its slice again, which costs less than a branch around the loads.
+    const INDEX_T depth = min(slice, slices - 1) * BLOCK_K;
+    VEC(A_DATA_T) next_a[FETCHES(BLOCK_M)];
+    VEC(B_DATA_T) next_b[FETCHES(BLOCK_N)];
+    UNROLL for (int i = 0; i < FETCHES(BLOCK_M); i++) next_a[i] = fetch_a(a, A_BATCH(batch), top, depth, i * ITEMS + item);
+    UNROLL for (int i = 0; i < FETCHES(BLOCK_N); i++) next_b[i] = fetch_b(b, B_BATCH(batch), left, depth, i * ITEMS + item);
+    if (slice > 0) multiply(sums, a_tiles[1 - slice % 2] + down, b_tiles[1 - slice % 2] + across);
+    UNROLL for (int i = 0; i < FETCHES(BLOCK_M); i++)
+      stash(a_tiles[slice % 2], i * ITEMS + item, BLOCK_M, !TRANSPOSE_INPUT0, A_VALUE(next_a[i]));
+    UNROLL for (int i = 0; i < FETCHES(BLOCK_N); i++)
+      stash(b_tiles[slice % 2], i * ITEMS + item, BLOCK_N, TRANSPOSE_INPUT1, B_VALUE(next_b[i]));
+    barrier(CLK_LOCAL_MEM_FENCE);
+  }
+
+  UNROLL_ON_GPU for (int i = 0; i < SQUARES_M * 4; i++) {
+    const INDEX_T m = top + i / 4 * 64 + down * 4 + i % 4, row = batch * GEMM_M + m;
+    UNROLL_ON_GPU for (int j = 0; j < SQUARES_N; j++) {
+      const INDEX_T n = left + j * 64 + across * 4;
+      const int count = GEMM_M % BLOCK_M && m >= GEMM_M ? 0 : GEMM_N % BLOCK_N ? lanes_before(n, GEMM_N) : 4;
+      store_dst(dst, row, n, count, FUSED_OPS_CALC(sums[i][j], FUSED_OPS_PRELOAD(row, n, count)));
+    }
+  }
+}

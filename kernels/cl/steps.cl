@@ -1,0 +1,68 @@
+// The functions behind activations and post-ops, on vectors. Each stays finite wherever its
+// true value is.
+
+#include "vector.cl"
+
+#define TRUTH(condition) ((condition) ? (floatv)1.0f : (floatv)0.0f)
+
+INLINE floatv binary_add(floatv x, floatv y) { return x + y; }
+INLINE floatv binary_sub(floatv x, floatv y) { return x - y; }
+INLINE floatv binary_mul(floatv x, floatv y) { return x * y; }
+INLINE floatv binary_div(floatv x, floatv y) { return x / y; }
+INLINE floatv binary_min(floatv x, floatv y) { return fmin(x, y); }
+INLINE floatv binary_max(floatv x, floatv y) { return fmax(x, y); }
+INLINE floatv binary_eq(floatv x, floatv y) { return TRUTH(x == y); }
+INLINE floatv binary_ne(floatv x, floatv y) { return TRUTH(x != y); }
+INLINE floatv binary_lt(floatv x, floatv y) { return TRUTH(x < y); }
+INLINE floatv binary_le(floatv x, floatv y) { return TRUTH(x <= y); }
+INLINE floatv binary_gt(floatv x, floatv y) { return TRUTH(x > y); }
+INLINE floatv binary_ge(floatv x, floatv y) { return TRUTH(x >= y); }
+INLINE floatv binary_select(floatv x, floatv y, intv condition) { return condition != 0 ? x : y; }
+
+// 1 / (1 + 2^t). NVIDIA documents both approximations as good to 2 ulp.
+INLINE floatv logistic_of_exp2(floatv t) {
+#if PTX_ARCH
+  BY_LANE(float) y = {t};
+  UNROLL for (int i = 0; i < LANES; i++)
+    asm("{ex2.approx.ftz.f32 %0,%0; add.f32 %0,%0,0f3F800000; rcp.approx.ftz.f32 %0,%0;}" : "+f"(y.lane[i]));
+  return y.all;
+#else
+  return 1.0f / (1.0f + exp2(t));
+#endif
+}
+
+INLINE floatv sigmoid(floatv x) { return logistic_of_exp2(-M_LOG2E_F * x); }
+INLINE floatv sign_or_nan(floatv x) { return x > 0.0f ? (floatv)1.0f : x < 0.0f ? (floatv)-1.0f : x; }
+INLINE floatv leaky_relu(floatv x, floatv slope) { return x > 0.0f ? x : slope * x; }
+INLINE floatv clip(floatv x, floatv lo, floatv hi) { return fmin(fmax(x, lo), hi); }
+INLINE floatv elu(floatv x, float a) { return x > 0.0f ? x : a * expm1(x); }
+INLINE floatv hardsigmoid(floatv x, float a, float b) { return fmin(fmax(a * x + b, 0.0f), 1.0f); }
+INLINE floatv gelu(floatv x) { return x * (0.5f + 0.5f * erf(x * M_SQRT1_2_F)); }
+
+// (1 + tanh u) / 2 is the sigmoid of 2u, which needs one exponential and cancels nothing.
+INLINE floatv gelu_tanh(floatv x) {
+  const float scale = -2.0f * 0.7978845608f * M_LOG2E_F;
+  return x * logistic_of_exp2(x * (scale + scale * 0.044715f * (x * x)));
+}
+
+// Past 20, ln(1 + e^t) is t to within an ulp.
+INLINE floatv softplus(floatv x, float a) {
+  const floatv t = a * x;
+  return t <= 20.0f ? log1p(exp(t)) / a : x;
+}
+
+// tanh(ln(1 + e)) is n / (n + 2), with n = e * (e + 2).
+INLINE floatv mish(floatv x) {
+  const floatv e = exp(fmin(x, 20.0f)), n = e * (e + 2.0f);
+  return x * (n / (n + 2.0f));
+}
+
+INLINE floatv quantize(floatv x, floatv in_lo, floatv in_hi, floatv out_lo, floatv out_hi, float steps) {
+  const floatv level = rint((clip(x, in_lo, in_hi) - in_lo) / (in_hi - in_lo) * steps);
+  return level / steps * (out_hi - out_lo) + out_lo;
+}
+
+INLINE longv mul_saturating(longv x, longv y) {
+  const longv low = AS(long, AS(ulong, x) * AS(ulong, y)), high = mul_hi(x, y);
+  return high == low >> 63 ? low : high < 0 ? (longv)LONG_MIN : (longv)LONG_MAX;
+}

@@ -1,0 +1,34 @@
+// Walks the destination in memory order, as one row of DST_COLS elements, and applies main_op.
+//
+// Tunables: NVECT, the elements in a vector; STREAM_UNROLL, the vectors that a work-item has
+// in flight; STREAM_GROUP_SIZE. HAS_TAIL says that the last vector is partial.
+
+#include "sources.cl"
+
+#define GROUP_STRIDE (STREAM_GROUP_SIZE * NVECT)
+#define GROUP_ELEMENTS (GROUP_STRIDE * STREAM_UNROLL)
+
+__kernel __attribute__((reqd_work_group_size(STREAM_GROUP_SIZE, 1, 1)))
+void stream(SOURCE_PARAMS, __global DST_DATA_T *restrict dst FUSED_OPS_PARAMS) {
+  const INDEX_T group = get_group_id(0);
+  const INDEX_T first = group * GROUP_ELEMENTS + (INDEX_T)get_local_id(0) * NVECT;
+
+  if (DST_COLS % GROUP_ELEMENTS == 0 || group < DST_COLS / GROUP_ELEMENTS) {
+    // All the loads go out before the first result is needed.
+    sources_t sources[STREAM_UNROLL];
+    operands_t operands[STREAM_UNROLL];
+    UNROLL for (int i = 0; i < STREAM_UNROLL; i++) {
+      sources[i] = load_sources(SOURCE_ARGS, 0, first + i * GROUP_STRIDE, NVECT);
+      operands[i] = FUSED_OPS_PRELOAD(0, first + i * GROUP_STRIDE, NVECT);
+    }
+    UNROLL for (int i = 0; i < STREAM_UNROLL; i++)
+      store_dst(dst, 0, first + i * GROUP_STRIDE, NVECT, FUSED_OPS_CALC(main_op(sources[i]), operands[i]));
+    return;
+  }
+
+  for (INDEX_T at = first; at < DST_COLS; at += GROUP_STRIDE) {
+    const int count = HAS_TAIL ? lanes_before(at, DST_COLS) : NVECT;
+    const sources_t sources = load_sources(SOURCE_ARGS, 0, at, count);
+    store_dst(dst, 0, at, count, FUSED_OPS_CALC(main_op(sources), FUSED_OPS_PRELOAD(0, at, count)));
+  }
+}

@@ -1,0 +1,137 @@
+// Vectors of LANES elements, which may be 1, and the conversions between stored types and
+// the float, int and long that kernels compute in.
+//
+// PTX_ARCH is NVIDIA's compute capability, or 0 where inline PTX is not to be used.
+
+#ifdef __clang__
+#pragma clang diagnostic ignored "-Wunknown-warning-option"
+#pragma clang diagnostic ignored "-Wpsabi"  // Every function is inlined, so none has an ABI.
+#endif
+
+#define INLINE static inline __attribute__((always_inline))
+#define UNROLL _Pragma("unroll")
+// A GPU needs constant indexes to keep an array in registers. A CPU only compiles slower.
+#if IS_CPU
+#define UNROLL_ON_GPU
+#else
+#define UNROLL_ON_GPU UNROLL
+#endif
+
+#define PASTE_(a, b, c) a##b##c
+#define PASTE(a, b, c) PASTE_(a, b, c)
+#define CEIL_DIV(a, b) (((a) + (b) - 1) / (b))
+
+#if LANES == 1
+#define VEC(type) type
+#define LOAD(from) (*(from))
+#define STORE(value, to) (*(to) = (value))
+#define LOAD_HALF vload_half
+#define STORE_HALF vstore_half_rte
+#else
+#define VEC(type) PASTE(type, LANES, )
+#define LOAD(from) PASTE(vload, LANES, )(0, from)
+#define STORE(value, to) PASTE(vstore, LANES, )(value, 0, to)
+#define LOAD_HALF PASTE(vload_half, LANES, )
+#define STORE_HALF PASTE(vstore_half, LANES, _rte)
+#endif
+
+#define BY_LANE(type) union { VEC(type) all; type lane[LANES]; }
+#define AS(type, x) PASTE(as_, VEC(type), )(x)
+#define CONVERT(type, x) PASTE(convert_, VEC(type), )(x)
+#define SATURATE(type, x) PASTE(convert_, VEC(type), _sat)(x)
+#define ROUND_TO(type, x) PASTE(convert_, VEC(type), _sat)(rint(x))
+
+typedef VEC(float) floatv;
+typedef VEC(int) intv;
+typedef VEC(uint) uintv;
+typedef VEC(long) longv;
+typedef VEC(ushort) ushortv;
+
+// How many lanes of the vector that starts at `at` lie before `end`.
+INLINE int lanes_before(INDEX_T at, INDEX_T end) {
+  if (at >= end) return 0;
+  return end % LANES == 0 ? LANES : (int)min(end - at, (INDEX_T)LANES);
+}
+
+#if PTX_ARCH
+INLINE uint2 load_8_bytes(__global const void *from) {
+  uint x, y;
+  asm("ld.global.nc.v2.u32 {%0,%1},[%2];" : "=r"(x), "=r"(y) : "l"(from));
+  return (uint2)(x, y);
+}
+INLINE uint4 load_16_bytes(__global const void *from) {
+  uint x, y, z, w;
+  asm("ld.global.nc.v4.u32 {%0,%1,%2,%3},[%4];" : "=r"(x), "=r"(y), "=r"(z), "=r"(w) : "l"(from));
+  return (uint4)(x, y, z, w);
+}
+INLINE void store_8_bytes(uint2 v, __global void *to) {
+  asm volatile("st.global.v2.u32 [%0],{%1,%2};" ::"l"(to), "r"(v.x), "r"(v.y));
+}
+INLINE void store_16_bytes(uint4 v, __global void *to) {
+  asm volatile("st.global.v4.u32 [%0],{%1,%2,%3,%4};" ::"l"(to), "r"(v.x), "r"(v.y), "r"(v.z), "r"(v.w));
+}
+#else
+INLINE uint2 load_8_bytes(__global const void *from) { return *(__global const uint2 *)from; }
+INLINE uint4 load_16_bytes(__global const void *from) { return *(__global const uint4 *)from; }
+INLINE void store_8_bytes(uint2 v, __global void *to) { *(__global uint2 *)to = v; }
+INLINE void store_16_bytes(uint4 v, __global void *to) { *(__global uint4 *)to = v; }
+#endif
+
+INLINE floatv bf16_to_float(ushortv bits) { return AS(float, CONVERT(uint, bits) << 16); }
+
+#if PTX_ARCH >= 80 && LANES % 2 == 0
+typedef union { ushortv all; uint pair[LANES / 2]; } pairs_t;
+
+INLINE floatv f16_to_float(ushortv bits) {
+  const pairs_t in = {bits};
+  BY_LANE(float) out;
+  UNROLL for (int i = 0; i < LANES / 2; i++)
+    asm("{.reg .b16 l,h; mov.b32 {l,h},%2; cvt.f32.f16 %0,l; cvt.f32.f16 %1,h;}"
+        : "=f"(out.lane[2 * i]), "=f"(out.lane[2 * i + 1]) : "r"(in.pair[i]));
+  return out.all;
+}
+INLINE ushortv float_to_f16(floatv x) {
+  const BY_LANE(float) in = {x};
+  pairs_t out;
+  UNROLL for (int i = 0; i < LANES / 2; i++)
+    asm("cvt.rn.f16x2.f32 %0,%2,%1;" : "=r"(out.pair[i]) : "f"(in.lane[2 * i]), "f"(in.lane[2 * i + 1]));
+  return out.all;
+}
+INLINE ushortv float_to_bf16(floatv x) {
+  const BY_LANE(float) in = {x};
+  pairs_t out;
+  UNROLL for (int i = 0; i < LANES / 2; i++)
+    asm("cvt.rn.bf16x2.f32 %0,%2,%1;" : "=r"(out.pair[i]) : "f"(in.lane[2 * i]), "f"(in.lane[2 * i + 1]));
+  return out.all;
+}
+#else
+INLINE floatv f16_to_float(ushortv bits) { return LOAD_HALF(0, (const half *)&bits); }
+INLINE ushortv float_to_f16(floatv x) {
+  ushortv bits;
+  STORE_HALF(x, 0, (half *)&bits);
+  return bits;
+}
+INLINE ushortv float_to_bf16(floatv x) {
+  const uintv bits = AS(uint, x);
+  return CONVERT(ushort, x == x ? (bits + 0x7fffu + (bits >> 16 & 1u)) >> 16 : (uintv)0x7fc0u);
+}
+#endif
+
+INLINE floatv nan_to_zero(floatv x) { return x == x ? x : (floatv)0.0f; }
+
+// At 1.5 * 2^23 the low bits of a float are an integer. An addition is several times as
+// fast as a GPU's conversion unit, which would hold 8-bit kernels below memory speed.
+#define INTEGER_ORIGIN 12582912.0f
+INLINE floatv small_int_to_float(intv x) { return AS(float, x + as_int(INTEGER_ORIGIN)) - INTEGER_ORIGIN; }
+INLINE intv float_to_small_int(floatv x, float lowest, float highest) {
+  return AS(int, fmin(fmax(nan_to_zero(x), lowest), highest) + INTEGER_ORIGIN) - as_int(INTEGER_ORIGIN);
+}
+
+// Narrows so that a second rounding, to bf16, gives what one direct rounding would.
+INLINE floatv round_to_odd(longv x) {
+  const floatv nearest = CONVERT(float, x);
+  const longv back = SATURATE(long, nearest);
+  const intv bits = AS(int, nearest);
+  const intv truncated = CONVERT(int, x < 0 ? back < x : back > x) ? bits - 1 : bits;
+  return AS(float, CONVERT(int, back != x) ? truncated | 1 : bits);
+}

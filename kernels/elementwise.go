@@ -1,0 +1,105 @@
+package kernels
+
+import (
+	"fmt"
+	"strings"
+
+	"gputop/kernels/internal/gen"
+	"gputop/kernels/op"
+)
+
+// elementwiseJob is one activation, binary or reorder kernel: a problem's main stage, a
+// step of an unfused plan, or a helper that repacks an operand.
+type elementwiseJob struct {
+	*planner
+	kind    op.Kind
+	alg     op.Step
+	scales  [2]float64
+	sources []op.Tensor
+	// exact says that the first source is an exact integer.
+	exact  bool
+	stage  op.Stage
+	out    op.Tensor
+	launch Launch
+}
+
+var sourceNames = []string{"src0", "src1", "cond"}
+
+func (p *planner) planElementwise(stage op.Stage, out op.Tensor) {
+	problem := p.problem
+	job := elementwiseJob{
+		planner: p, kind: problem.Kind, alg: problem.Alg, scales: problem.Scales, sources: problem.Sources,
+		exact: !problem.Sources[0].Type.IsFloat(), stage: stage, out: out,
+		launch: Launch{Name: strings.TrimSuffix(string(problem.Kind)+"_"+problem.Alg.Name, "_"), Role: RoleMain},
+	}
+	var chosen *variant[elementwiseJob]
+	if chosen, p.plan.Choices, p.plan.Unsupported = choose(elementwiseVariants, job, p.options.Variant); chosen != nil {
+		job.launch.Variant = chosen.name
+		chosen.plan(job)
+	}
+}
+
+// planStep runs one post-op on the same kernel that would serve it as a problem of its own.
+func (p *planner) planStep(stage op.Stage, in, out op.Tensor) {
+	step := stage.Steps[0]
+	job := elementwiseJob{
+		planner: p, kind: op.Reorder, scales: [2]float64{1, 1}, sources: []op.Tensor{in}, exact: stage.In.Exact, out: out,
+		launch: Launch{Name: fmt.Sprintf("post%d_%s", stage.First, step.Name), Role: RolePost},
+	}
+	alg, isBinary := step.BinaryAlg()
+	switch {
+	case step.IsActivation():
+		job.kind, job.alg = op.Activation, step
+	case isBinary && !step.Result(stage.In).Exact:
+		job.kind, job.alg, job.sources = op.Binary, op.Step{Name: alg}, []op.Tensor{in, step.Operands[0]}
+	default:
+		job.stage = stage
+	}
+	p.planBest(job)
+}
+
+func (p *planner) planBest(job elementwiseJob) {
+	chosen, _, _ := choose(elementwiseVariants, job, "") // The general variant never refuses.
+	job.launch.Variant = chosen.name
+	chosen.plan(job)
+}
+
+// finish generates all that does not depend on how the kernel walks its tensors.
+func (j elementwiseJob) finish(k *gen.Kernel, space gen.Space, tiled [2]bool, walk string) {
+	k.Define(gen.FromProblem, "SOURCE_COUNT", len(j.sources))
+	k.Define(gen.FromProblem, "SOURCE_ARGS", strings.Join(sourceNames[:len(j.sources)], ", "))
+	k.Define(gen.FromVariant, "SRC0_TILED", tiled[0])
+	k.Define(gen.FromVariant, "SRC1_TILED", tiled[1])
+	for i, source := range j.sources {
+		k.Input(sourceNames[i], source, space)
+	}
+	j.describeLayouts(k)
+	k.Epilogue(gen.Epilogue{Space: space, In: j.defineMainOp(k), First: j.stage.First, Steps: j.stage.Steps})
+	j.launch.Output = j.out
+	j.add(j.launch, k, string(j.kind)+".cl", walk)
+}
+
+// defineMainOp returns what the main operation yields.
+func (j elementwiseJob) defineMainOp(k *gen.Kernel) gen.Value {
+	x := gen.Float
+	if j.exact && j.kind != op.Binary {
+		x = gen.Integer(j.sources[0].Type)
+	}
+	switch j.kind {
+	case op.Activation:
+		f := k.StepFunction(j.alg, x)
+		k.Define(gen.FromProblem, "ACTIVATION(x)", f.Expression)
+		x = f.Work
+	case op.Binary:
+		k.Define(gen.FromProblem, "BINARY_ALG", "binary_"+j.alg.Name)
+		k.Define(gen.FromProblem, "IS_TERNARY", len(j.sources) == 3)
+		for i, scale := range j.scales {
+			k.Define(gen.FromProblem, fmt.Sprintf("WITH_SRC%d_SCALE", i), scale != 1)
+			k.Define(gen.FromProblem, fmt.Sprintf("SRC%d_SCALE", i), scale)
+		}
+		k.Define(gen.FromTypes, "SRC1_VALUE(x)", x.Decode(j.sources[1].Type, "x"))
+	}
+	k.Define(gen.FromTypes, "SRC0_VALUE(x)", x.Decode(j.sources[0].Type, "x"))
+	k.Define(gen.FromTypes, "ACTIVATION_TYPE", x.CType())
+	return x
+}

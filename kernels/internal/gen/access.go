@@ -1,0 +1,128 @@
+package gen
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"gputop/kernels/op"
+)
+
+// access is the best way to move one vector of a tensor.
+type access int
+
+const (
+	gathered access = iota
+	repeated
+	contiguous
+	aligned
+)
+
+func (s Space) accessTo(t op.Tensor, lanes int64) access {
+	variesInVector := func(t term) bool { return t.variable == "col" && t.divisor%lanes != 0 }
+	found := s.indexOf(t)
+	staysAligned := true
+	for _, dim := range found.irregular {
+		if slices.ContainsFunc(s.coordinateTerms(dim), variesInVector) {
+			return gathered
+		}
+		staysAligned = staysAligned && !slices.ContainsFunc(axesOf(t, dim), func(axis op.Axis) bool { return axis.Stride%lanes != 0 })
+	}
+	best := repeated
+	for _, t := range found.terms {
+		switch {
+		case !variesInVector(t):
+			staysAligned = staysAligned && t.stride%lanes == 0
+		case t.divisor == 1 && t.stride == 1 && (t.size%lanes == 0 || t.size == s.Cols):
+			best = contiguous
+		default:
+			return gathered
+		}
+	}
+	if best == contiguous && staysAligned && lanes != 3 {
+		return aligned
+	}
+	return best
+}
+
+// wholeLoad moves aligned vectors as 8- or 16-byte words where it can: a compiler left to
+// itself splits vectors of bytes.
+func (k *Kernel) wholeLoad(mode access, t op.Tensor, dataType, address string) string {
+	switch bytes := k.lanes * t.Type.Size(); {
+	case mode == contiguous:
+		return fmt.Sprintf("LOAD(%s)", address)
+	case bytes == 8 || bytes == 16:
+		return fmt.Sprintf("AS(%s, load_%d_bytes(%s))", dataType, bytes, address)
+	}
+	return fmt.Sprintf("*(__global const VEC(%s) *)(%s)", dataType, address)
+}
+
+func (k *Kernel) wholeStore(mode access, t op.Tensor) string {
+	switch bytes := k.lanes * t.Type.Size(); {
+	case mode != aligned:
+		return "STORE(x.all, to)"
+	case bytes == 8 || bytes == 16:
+		return fmt.Sprintf("store_%d_bytes(as_uint%d(x.all), to)", bytes, bytes/4)
+	}
+	return "*(__global VEC(DST_DATA_T) *)to = x.all"
+}
+
+// Pass makes a tensor the kernel's next argument, of type NAME_DATA_T.
+func (k *Kernel) Pass(origin, name string, t op.Tensor) {
+	k.Args = append(k.Args, t)
+	k.Define(origin, strings.ToUpper(name)+"_DATA_T", StorageType(t.Type))
+}
+
+// Input passes a tensor and generates load_NAME(data, row, col, count), which reads the
+// first count lanes at a position and touches nothing else.
+func (k *Kernel) Input(name string, t op.Tensor, s Space) {
+	k.input(FromTypes, FromLayout, name, t, s)
+}
+
+func (k *Kernel) input(typeOrigin, offsetOrigin, name string, t op.Tensor, s Space) {
+	k.Pass(typeOrigin, name, t)
+	k.Define(offsetOrigin, strings.ToUpper(name)+"_OFFSET_AT(row, col)", s.Offset(t))
+	k.loader("load_"+name, name, t, s.accessTo(t, k.lanes), "_OFFSET_AT(row, col + i)")
+}
+
+func (k *Kernel) loader(function, name string, t op.Tensor, mode access, laneOffset string) {
+	prefix := strings.ToUpper(name)
+	dataType, offset := prefix+"_DATA_T", prefix+"_OFFSET_AT(row, col)"
+	k.Line("INLINE VEC(%[1]s) %[2]s(__global const %[1]s *data, INDEX_T row, INDEX_T col, int count) {", dataType, function)
+	if mode == repeated {
+		k.Line("  return (VEC(%[1]s))(count > 0 ? data[%[2]s] : (%[1]s)0);", dataType, offset)
+		k.Line("}\n")
+		return
+	}
+	if mode != gathered {
+		k.Line("  if (count == LANES) return %s;", k.wholeLoad(mode, t, dataType, "data + "+offset))
+	}
+	k.Line("  BY_LANE(%s) x;", dataType)
+	k.Line("  UNROLL for (int i = 0; i < LANES; i++) x.lane[i] = i < count ? data[%s%s] : 0;", prefix, laneOffset)
+	k.Line("  return x.all;")
+	k.Line("}\n")
+}
+
+// Output passes the destination and generates store_dst(dst, row, col, count, value), which
+// writes the first count lanes, with zeros in any padding.
+func (k *Kernel) Output(s Space) {
+	k.Pass(FromTypes, "dst", s.Tensor)
+	k.Define(FromLayout, "DST_COLS", s.Cols)
+	k.Line("INLINE void store_dst(__global DST_DATA_T *dst, INDEX_T row, INDEX_T col, int count, VEC(DST_DATA_T) value) {")
+	k.Line("  __global DST_DATA_T *to = dst + (row * DST_COLS + col);")
+	k.Line("  BY_LANE(DST_DATA_T) x = {value};")
+	if inside := s.inside(); inside != "" {
+		k.Define(FromLayout, "DST_INSIDE(row, col)", "("+inside+")")
+		k.Line("  UNROLL for (int i = 0; i < LANES; i++) x.lane[i] = DST_INSIDE(row, col + i) ? x.lane[i] : 0;")
+	}
+	mode := contiguous
+	if k.lanes != 3 && (s.Cols%k.lanes == 0 || s.Cols == s.Tensor.Stored()) {
+		mode = aligned
+	}
+	k.Line("  if (count == LANES) {")
+	k.Line("    %s;", k.wholeStore(mode, s.Tensor))
+	k.Line("    return;")
+	k.Line("  }")
+	k.Line("  UNROLL for (int i = 0; i < LANES; i++) if (i < count) to[i] = x.lane[i];")
+	k.Line("}\n")
+}

@@ -1,0 +1,148 @@
+package gen
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"gputop/kernels/op"
+)
+
+// Epilogue is everything between a kernel's main operation and its store.
+type Epilogue struct {
+	Space Space
+	// In is what the main operation yields.
+	In Value
+	// Product, if set, has its zero points, alpha and beta applied first. RowSums and
+	// ColumnSums are read where the zero points need them.
+	Product             *op.Product
+	RowSums, ColumnSums op.Tensor
+	// First is the position of Steps[0] in the problem's chain.
+	First int
+	Steps []op.Step
+}
+
+type epilogueWriter struct {
+	*Kernel
+	space    Space
+	operands []string
+	body     []string
+	x        Value
+}
+
+// Epilogue passes the destination and then the operands, and generates two functions.
+// FUSED_OPS_PRELOAD reads one vector's operands, and FUSED_OPS_CALC runs the chain on it.
+// A tail differs only in how many lanes are loaded and stored, never in its arithmetic.
+func (k *Kernel) Epilogue(e Epilogue) {
+	k.Output(e.Space)
+	k.Define(FromFusion, "HAS_FUSED_OPS", len(e.Steps) > 0)
+	k.Define(FromFusion, "WITH_SUM", slices.ContainsFunc(e.Steps, func(s op.Step) bool { return s.Name == "sum" }))
+	w := &epilogueWriter{Kernel: k, space: e.Space, x: e.In}
+	if e.Product != nil {
+		w.zeroPoints(e)
+		w.alphaBeta(*e.Product)
+	}
+	for i, step := range e.Steps {
+		w.step(step, e.First+i)
+	}
+	k.Define(FromTypes, "OUTPUT_DATA_TYPE", "DST_DATA_T")
+	k.Define(FromTypes, "TO_DST(x)", w.x.encode(e.Space.Tensor.Type, "x"))
+	w.writeFunctions(e.In)
+}
+
+// operand returns the expression for a preloaded operand, in the C type of as.
+func (w *epilogueWriter) operand(origin string, t op.Tensor, as Value) string {
+	name := strings.ReplaceAll(t.Name, ".", "_")
+	if name == "dst" {
+		name = "old_dst"
+	}
+	if !slices.Contains(w.operands, name) {
+		w.operands = append(w.operands, name)
+		w.input(origin, origin, name, t, w.space)
+	}
+	return as.Decode(t.Type, "operands."+name)
+}
+
+func (w *epilogueWriter) current() string { return fmt.Sprintf("x%d", len(w.body)) }
+
+func (w *epilogueWriter) assign(out Value, expression, comment string) {
+	w.body = append(w.body, fmt.Sprintf("  const %sv x%d = %s;  // %s", out.CType(), len(w.body)+1, expression, comment))
+	w.x = out
+}
+
+func (w *epilogueWriter) zeroPoints(e Epilogue) {
+	g := e.Product
+	if !g.HasZeroPoints() {
+		return
+	}
+	w.Define(FromProblem, "A_OFFSET", -g.ZeroA)
+	w.Define(FromProblem, "B_OFFSET", -g.ZeroB)
+	w.Define(FromProblem, "K_OFFSET", g.K*g.ZeroA*g.ZeroB)
+	w.Define(FromFusion, "ADD_BIAS", len(e.Steps) > 0 && e.Steps[0].Name == "bias" && e.Steps[0].Operands[0].Type == op.I32)
+	// The parts may overflow where the total cannot, so they wrap in unsigned arithmetic.
+	parts := []string{fmt.Sprintf("AS(uint, %s)", w.current()), "(uint)K_OFFSET"}
+	if g.ZeroA != 0 {
+		parts = append(parts, fmt.Sprintf("(uint)A_OFFSET * AS(uint, %s)", w.operand(FromProblem, e.ColumnSums, w.x)))
+	}
+	if g.ZeroB != 0 {
+		parts = append(parts, fmt.Sprintf("(uint)B_OFFSET * AS(uint, %s)", w.operand(FromProblem, e.RowSums, w.x)))
+	}
+	w.assign(w.x, "AS(int, "+strings.Join(parts, " + ")+")", "zero points")
+}
+
+func (w *epilogueWriter) alphaBeta(g op.Product) {
+	w.Define(FromProblem, "ALPHA", g.Alpha)
+	w.Define(FromProblem, "BETA", g.Beta)
+	w.Define(FromProblem, "BROADCAST_BIAS", g.Beta != 0 && g.C.Shape.Elements() < w.space.Tensor.Shape.Elements())
+	scaled := "ALPHA * " + w.x.as(Float, w.current())
+	switch {
+	case g.Beta != 0:
+		w.assign(Float, scaled+" + BETA * "+w.operand(FromProblem, g.C, Float), "alpha and beta")
+	case g.Alpha != 1 || !w.x.exact:
+		w.assign(Float, scaled, "alpha")
+	}
+}
+
+func (w *epilogueWriter) step(step op.Step, position int) {
+	f := w.StepFunction(step, w.x)
+	name := fmt.Sprintf("POST%d_FUNC", position)
+	w.Define(FromFusion, name+"("+f.Params+")", f.Expression)
+	args := []string{w.x.as(f.Work, w.current())}
+	for _, operand := range step.Operands {
+		args = append(args, w.operand(FromFusion, operand, f.Work))
+	}
+	w.assign(f.Out, name+"("+strings.Join(args, ", ")+")", step.String())
+}
+
+func (w *epilogueWriter) writeFunctions(in Value) {
+	var params, args string
+	w.Line("typedef struct {")
+	for _, name := range w.operands {
+		params += fmt.Sprintf(", __global const %s_DATA_T *restrict %s", strings.ToUpper(name), name)
+		args += ", " + name
+		w.Line("  VEC(%s_DATA_T) %s;", strings.ToUpper(name), name)
+	}
+	if len(w.operands) == 0 {
+		w.Line("  char none;")
+	}
+	w.Line("} operands_t;\n")
+	w.Define(FromFusion, "FUSED_OPS_PARAMS", params)
+	w.Define(FromFusion, "FUSED_OPS_ARGS", args)
+	w.Define(FromFusion, "FUSED_OPS_PRELOAD(row, col, count)", "fused_preload(row, col, count FUSED_OPS_ARGS)")
+	w.Define(FromFusion, "FUSED_OPS_CALC(x, operands)", "fused_calc(x, operands)")
+
+	w.Line("INLINE operands_t fused_preload(INDEX_T row, INDEX_T col, int count FUSED_OPS_PARAMS) {")
+	w.Line("  operands_t operands;")
+	for _, name := range w.operands {
+		w.Line("  operands.%[1]s = load_%[1]s(%[1]s, row, col, count);", name)
+	}
+	w.Line("  return operands;")
+	w.Line("}\n")
+
+	w.Line("INLINE VEC(OUTPUT_DATA_TYPE) fused_calc(%sv x0, operands_t operands) {", in.CType())
+	for _, statement := range w.body {
+		w.Line("%s", statement)
+	}
+	w.Line("  return TO_DST(%s);", w.current())
+	w.Line("}")
+}

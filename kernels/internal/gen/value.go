@@ -1,0 +1,105 @@
+package gen
+
+import (
+	"fmt"
+	"math"
+
+	"gputop/kernels/op"
+)
+
+// Value is what the generator knows of x: an f32, or an exact integer within a range.
+// The range picks int or long, and spares saturation that cannot happen.
+type Value struct {
+	exact  bool
+	lo, hi float64
+}
+
+// Float is a value in f32.
+var Float = Value{}
+
+// Integer is any value of an integer type.
+func Integer(t op.Type) Value {
+	lo, hi := t.Range()
+	return Value{true, float64(lo), float64(hi)}
+}
+
+func (v Value) fits(t op.Type) bool {
+	limits := Integer(t)
+	return limits.lo <= v.lo && v.hi <= limits.hi
+}
+
+// nearLimit leaves room for the error of tracking 64-bit ranges in float64.
+func (v Value) nearLimit() bool { return max(-v.lo, v.hi) > 0x1p62 }
+
+func (v Value) join(other Value) Value { return Value{true, min(v.lo, other.lo), max(v.hi, other.hi)} }
+
+func (v Value) clamp(lo, hi float64) Value {
+	return Value{true, min(max(v.lo, lo), hi), min(max(v.hi, lo), hi)}
+}
+
+// CType is the C type that holds one lane.
+func (v Value) CType() string {
+	switch {
+	case !v.exact:
+		return "float"
+	case v.fits(op.I32):
+		return "int"
+	}
+	return "long"
+}
+
+func convert(cType, expression string) string {
+	return fmt.Sprintf("CONVERT(%s, %s)", cType, expression)
+}
+
+// as moves an expression that holds v into another value's C type.
+func (v Value) as(target Value, expression string) string {
+	if v.CType() == target.CType() {
+		return expression
+	}
+	return convert(target.CType(), expression)
+}
+
+// Decode turns stored elements into the C type of v.
+func (v Value) Decode(t op.Type, expression string) string {
+	switch {
+	case t == op.F32:
+		return expression
+	case t.IsFloat():
+		return fmt.Sprintf("%s_to_float(%s)", t, expression)
+	case !v.exact && t.Size() <= 2:
+		return fmt.Sprintf("small_int_to_float(%s)", convert("int", expression))
+	}
+	return convert(v.CType(), expression)
+}
+
+// encode turns an expression that holds v into stored elements, rounding and saturating.
+func (v Value) encode(t op.Type, expression string) string {
+	switch {
+	case t == op.BF16 && v.exact && max(-v.lo, v.hi) > 0x1p24:
+		return fmt.Sprintf("float_to_bf16(round_to_odd(%s))", convert("long", expression))
+	case t == op.F32:
+		return v.as(Float, expression)
+	case t.IsFloat():
+		return fmt.Sprintf("float_to_%s(%s)", t, v.as(Float, expression))
+	case v.exact && v.fits(t):
+		return convert(StorageType(t), expression)
+	case v.exact:
+		return fmt.Sprintf("SATURATE(%s, %s)", StorageType(t), expression)
+	case t.Size() <= 2:
+		limits := Integer(t)
+		return convert(StorageType(t), fmt.Sprintf("float_to_small_int(%s, %s, %s)", expression, floatLiteral(limits.lo), floatLiteral(limits.hi)))
+	}
+	return fmt.Sprintf("ROUND_TO(%s, nan_to_zero(%s))", StorageType(t), expression)
+}
+
+// literal writes a whole number, saturated, as a vector of v's C type.
+func (v Value) literal(x float64) string {
+	switch {
+	case x >= math.MaxInt64:
+		return "(longv)LONG_MAX"
+	case x <= math.MinInt64:
+		return "(longv)LONG_MIN"
+	}
+	return fmt.Sprintf("(%sv)%d", v.CType(), int64(x))
+}

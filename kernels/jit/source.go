@@ -1,0 +1,82 @@
+package jit
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// MacroFile is the file name that diagnostics give to the #define lines.
+const MacroFile = "macros"
+
+// Source is a whole program. It remembers where each line came from, because NVIDIA's
+// compiler ignores #line.
+type Source struct {
+	Text   string
+	Macros []Macro
+
+	lines []line
+}
+
+type line struct {
+	file   string
+	number int
+	text   string
+}
+
+var includeLine = regexp.MustCompile(`^\s*#\s*include\s+"([^"]+)"`)
+
+// Assemble puts the macros ahead of the templates. It expands each #include "file" once,
+// through read, whatever #if it stands in.
+func Assemble(macros []Macro, templates []string, read func(name string) (string, error)) (Source, error) {
+	source := Source{Macros: macros}
+	for i, m := range macros {
+		source.lines = append(source.lines, line{MacroFile, i + 1, strings.TrimSpace("#define " + m.Name + " " + m.Value)})
+	}
+	seen := map[string]bool{}
+	for _, template := range templates {
+		if err := source.include(template, read, seen); err != nil {
+			return Source{}, err
+		}
+	}
+	var text strings.Builder
+	for _, l := range source.lines {
+		text.WriteString(l.text + "\n")
+	}
+	source.Text = text.String()
+	return source, nil
+}
+
+func (s *Source) include(name string, read func(string) (string, error), seen map[string]bool) error {
+	if seen[name] {
+		return nil
+	}
+	seen[name] = true
+	content, err := read(name)
+	if err != nil {
+		return err
+	}
+	number := 0
+	for text := range strings.Lines(content) {
+		number++
+		match := includeLine.FindStringSubmatch(text)
+		if match == nil {
+			s.lines = append(s.lines, line{name, number, strings.TrimRight(text, "\r\n")})
+		} else if err := s.include(match[1], read, seen); err != nil {
+			return fmt.Errorf("%s:%d: %w", name, number, err)
+		}
+	}
+	return nil
+}
+
+// Uses reports whether any template or other macro mentions the identifier.
+func (s Source) Uses(name string) bool {
+	return slices.ContainsFunc(s.lines, func(l line) bool {
+		code, _, _ := strings.Cut(l.text, "//")
+		if l.file == MacroFile {
+			code = s.Macros[l.number-1].Value
+		}
+		return slices.Contains(identifier.FindAllString(code, -1), name)
+	})
+}

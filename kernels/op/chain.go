@@ -1,0 +1,95 @@
+package op
+
+import "math"
+
+// Value is what is known of x at some point in the chain.
+type Value struct {
+	// Exact marks an exact integer. Anything else is computed in f32.
+	Exact bool
+	// Type is the type that an exact integer has.
+	Type Type
+}
+
+// MainValue describes the result of the main operation.
+func (p *Problem) MainValue() Value {
+	source := p.Sources[0].Type
+	switch {
+	case source.IsFloat() || p.Kind == Binary:
+		return Value{}
+	case p.Kind == GEMM && (p.Product.Alpha != 1 || p.Product.Beta != 0):
+		return Value{}
+	case p.Kind == GEMM:
+		return Value{Exact: true, Type: I32}
+	case p.Kind == Activation:
+		return p.Alg.Result(Value{Exact: true, Type: source})
+	}
+	return Value{Exact: true, Type: source}
+}
+
+// Result describes what the step makes of x.
+func (s Step) Result(x Value) Value {
+	whole := func(bound float64) bool { return bound == math.Trunc(bound) }
+	switch {
+	case s.Type != "" && !s.Type.IsFloat():
+		return Value{Exact: true, Type: s.Type}
+	case !x.Exact:
+		return Value{}
+	case s.Name == "abs", s.Name == "negative", s.Name == "relu" && s.Params[0] == 0,
+		s.Name == "clip" && whole(s.Params[0]) && whole(s.Params[1]):
+		return x
+	case s.Name == "quantize_down", s.Name == "bias" && s.Operands[0].Type == I32:
+		return Value{Exact: true, Type: I32}
+	}
+	return Value{}
+}
+
+// Stage is the part of a problem between two stores to memory.
+type Stage struct {
+	// Main marks the stage with the main operation.
+	Main bool
+	// Finish marks the stage that applies a GEMM's zero points, alpha and beta.
+	Finish bool
+	// First is the position of Steps[0] in the chain.
+	First int
+	Steps []Step
+	// In is the value that a later stage loads.
+	In Value
+	// Store is the type that the stage writes.
+	Store Type
+}
+
+// CanFuse reports whether the fused and unfused plans differ.
+func (p *Problem) CanFuse() bool { return len(p.Post) > 0 || p.Product.HasZeroPoints() }
+
+// Stages cuts the problem where a plan stores: once when fused, and otherwise after the
+// main operation, after the zero points' contribution and after each step.
+func (p *Problem) Stages(fused bool) []Stage {
+	if fused {
+		return []Stage{{Main: true, Finish: true, Steps: p.Post, Store: p.Dst.Type}}
+	}
+	storeOf := func(x Value) Type {
+		if x.Exact {
+			return x.Type
+		}
+		return p.Intermediate
+	}
+	x, next := p.MainValue(), 0
+	stages := []Stage{{Main: true, Finish: true, Store: storeOf(x)}}
+	if p.Product.HasZeroPoints() {
+		if len(p.Post) > 0 && p.Post[0].Name == "bias" && p.Post[0].Operands[0].Type == I32 {
+			x, next = p.Post[0].Result(x), 1
+		}
+		stages = []Stage{
+			{Main: true, Store: I32},
+			{Finish: true, Steps: p.Post[:next], In: Value{Exact: true, Type: I32}, Store: storeOf(x)},
+		}
+	}
+	for ; next < len(p.Post); next++ {
+		stage := Stage{First: next, Steps: p.Post[next : next+1], In: x}
+		x = p.Post[next].Result(x)
+		stage.Store = storeOf(x)
+		stages = append(stages, stage)
+	}
+	stages[len(stages)-1].Store = p.Dst.Type
+	return stages
+}

@@ -1,0 +1,202 @@
+package op
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+
+	"gputop/internal/suggest"
+)
+
+type gemmBuilder struct {
+	*builder
+	batches [2]Shape
+	types   []Type
+}
+
+func (b *builder) parseGEMM(sizes Shape) error {
+	if len(sizes) != 3 {
+		return fmt.Errorf("gemm takes MxNxK, but got %q (batch dimensions go in --batch)", sizes)
+	}
+	b.Product.M, b.Product.N, b.Product.K = sizes[0], sizes[1], sizes[2]
+	g := &gemmBuilder{builder: b}
+	if err := b.parseOptions(option{"dt", "f32", g.parseTypes}, option{"batch", "", g.parseBatch}, option{"trans", "nn", g.parseTrans}); err != nil {
+		return err
+	}
+	if err := g.makeTensors(); err != nil {
+		return err
+	}
+	err := b.parseOptions(
+		option{"alpha", "1", g.number("alpha", "1", &b.Product.Alpha)},
+		option{"beta", "0", g.number("beta", "0", &b.Product.Beta)},
+		option{"c", "full", g.parseC},
+		option{"zero-points", "0:0", g.parseZeroPoints},
+		option{"acc", "f32", g.parseAccumulator},
+		option{"prepacked", "false", g.parsePrepacked},
+	)
+	if err != nil {
+		return err
+	}
+	return g.checkDepth()
+}
+
+func (g *gemmBuilder) parseTypes(text string) (err error) {
+	if g.types, err = parseTypes(text, "A", "B", "DST"); err != nil {
+		return err
+	}
+	a, b := g.types[0], g.types[1]
+	bytes := a.Size() == 1 && b.Size() == 1
+	if !bytes && (a != b || !a.IsFloat()) {
+		return fmt.Errorf("a GEMM multiplies two of the same float type, or any two of i8 and u8, not %s by %s", a, b)
+	}
+	if bytes && !strings.Contains(text, ":") {
+		g.types[2] = I32
+	}
+	spelled := joinPerTensor(g.types...)
+	if bytes {
+		spelled = fmt.Sprintf("%s:%s:%s", a, b, g.types[2])
+	}
+	g.spell("dt", spelled, "f32")
+	return nil
+}
+
+func (g *gemmBuilder) parseBatch(text string) error {
+	if text == "" {
+		return nil
+	}
+	items, err := splitPerTensor(text, "A", "B")
+	if err != nil {
+		return err
+	}
+	for i, item := range items {
+		if g.batches[i], err = parseShape(item); err != nil {
+			return err
+		}
+		if len(g.batches[i]) > MaxRank-2 {
+			return fmt.Errorf("%s has %d dimensions, and the limit is %d", item, len(g.batches[i]), MaxRank-2)
+		}
+	}
+	g.spell("batch", joinPerTensor(g.batches[0].String(), g.batches[1].String()), "")
+	_, err = broadcast(g.batches[0], g.batches[1])
+	return err
+}
+
+func (g *gemmBuilder) parseTrans(text string) error {
+	text = strings.ToLower(text)
+	if choices := []string{"nn", "nt", "tn", "tt"}; !slices.Contains(choices, text) {
+		return fmt.Errorf("%q is none of %s", text, strings.Join(choices, ", "))
+	}
+	g.Product.TransA, g.Product.TransB = text[0] == 't', text[1] == 't'
+	g.spell("trans", text, "nn")
+	return nil
+}
+
+func (g *gemmBuilder) makeTensors() error {
+	p := g.Product
+	batch, _ := broadcast(g.batches[0], g.batches[1]) // parseBatch has checked it.
+	shapes := []Shape{
+		slices.Concat(g.batches[0], Shape{p.M, p.K}),
+		slices.Concat(g.batches[1], Shape{p.K, p.N}),
+		slices.Concat(batch, Shape{p.M, p.N}),
+	}
+	for _, shape := range shapes {
+		if err := shape.checkSize(); err != nil {
+			return err
+		}
+	}
+	for i, transposed := range []bool{p.TransA, p.TransB} {
+		order := plainLayout(len(shapes[i]))
+		if transposed {
+			order = transposedLayout(len(shapes[i]))
+		}
+		g.Sources = append(g.Sources, order.tensor("ab"[i:i+1], g.types[i], shapes[i]))
+	}
+	g.dstLayout = plainLayout(len(shapes[2]))
+	g.Dst = g.dstLayout.tensor("dst", g.types[2], shapes[2])
+	return nil
+}
+
+func (g *gemmBuilder) number(name, fallback string, into *float64) func(string) error {
+	return func(text string) (err error) {
+		*into, err = parseNumber(text, false)
+		g.spell(name, formatNumber(*into), fallback)
+		return err
+	}
+}
+
+func (g *gemmBuilder) parseC(text string) error {
+	args := strings.Split(strings.ToLower(text), ":")
+	if len(args) > 2 {
+		return wrongForm("SHAPE[:TYPE]")
+	}
+	c, spelled, err := g.parseOperand("c", args, "full")
+	g.Product.C = c
+	if g.Product.Beta != 0 {
+		g.spell("c", spelled, "full")
+	}
+	return err
+}
+
+func (g *gemmBuilder) parseZeroPoints(text string) error {
+	items := strings.Split(text, ":")
+	if len(items) != 2 {
+		return wrongForm("ZA:ZB")
+	}
+	for i, zero := range []*int64{&g.Product.ZeroA, &g.Product.ZeroB} {
+		lowest, highest := g.types[i].Range()
+		value, err := parseInteger(items[i], lowest, highest)
+		if err != nil && g.types[i].IsFloat() {
+			return errors.New("only i8 and u8 operands have zero points")
+		}
+		if err != nil {
+			return fmt.Errorf("%w, the range of %s", err, g.types[i])
+		}
+		*zero = value
+	}
+	g.spell("zero-points", fmt.Sprintf("%d:%d", g.Product.ZeroA, g.Product.ZeroB), "0:0")
+	return nil
+}
+
+func (g *gemmBuilder) parseAccumulator(text string) error {
+	accumulator := Type(strings.ToLower(text))
+	switch {
+	case accumulator != F16 && accumulator != F32:
+		return suggest.Unknown("accumulator", text, []string{"f16", "f32"})
+	case accumulator == F16 && g.types[0] != F16:
+		return fmt.Errorf("only f16 inputs can accumulate in f16, and these are %s", g.types[0])
+	}
+	g.spell("acc", string(accumulator), "f32")
+	g.Product.Accumulator = accumulator
+	if !g.types[0].IsFloat() {
+		g.Product.Accumulator = I32
+	}
+	return nil
+}
+
+func (g *gemmBuilder) parsePrepacked(text string) error {
+	if text != "" && text != "true" && text != "false" {
+		return errors.New("it takes no value")
+	}
+	if g.Product.Prepacked = text != "false"; g.Product.Prepacked {
+		g.spelled["prepacked"] = "--prepacked"
+	}
+	return nil
+}
+
+func (g *gemmBuilder) checkDepth() error {
+	if g.Product.Accumulator != I32 {
+		return nil
+	}
+	reach := func(t Type, zero int64) int64 {
+		lowest, highest := t.Range()
+		return max(zero-lowest, highest-zero)
+	}
+	deepest := math.MaxInt32 / (reach(g.types[0], g.Product.ZeroA) * reach(g.types[1], g.Product.ZeroB))
+	if g.Product.K > deepest {
+		return fmt.Errorf("K = %d could overflow the i32 accumulator: the limit for %s by %s with these zero points is %d",
+			g.Product.K, g.types[0], g.types[1], deepest)
+	}
+	return nil
+}

@@ -1,0 +1,79 @@
+package op
+
+import (
+	"maps"
+	"math"
+	"slices"
+	"strings"
+
+	"gputop/internal/suggest"
+)
+
+// Type is an element type, by its canonical name.
+type Type string
+
+// The element types.
+const (
+	F32  Type = "f32"
+	F16  Type = "f16"
+	BF16 Type = "bf16"
+	I8   Type = "i8"
+	U8   Type = "u8"
+	I16  Type = "i16"
+	U16  Type = "u16"
+	I32  Type = "i32"
+	U32  Type = "u32"
+	I64  Type = "i64"
+)
+
+var typeFacts = map[Type]struct{ size, lowest, highest int64 }{
+	F32:  {size: 4},
+	F16:  {size: 2},
+	BF16: {size: 2},
+	I8:   {1, math.MinInt8, math.MaxInt8},
+	U8:   {1, 0, math.MaxUint8},
+	I16:  {2, math.MinInt16, math.MaxInt16},
+	U16:  {2, 0, math.MaxUint16},
+	I32:  {4, math.MinInt32, math.MaxInt32},
+	U32:  {4, 0, math.MaxUint32},
+	I64:  {8, math.MinInt64, math.MaxInt64},
+}
+
+// Size is the size of one element in bytes.
+func (t Type) Size() int64 { return typeFacts[t].size }
+
+// IsFloat reports whether t is f32, f16 or bf16.
+func (t Type) IsFloat() bool { return t == F32 || t == F16 || t == BF16 }
+
+// Range gives the lowest and highest value of an integer type.
+func (t Type) Range() (lowest, highest int64) {
+	facts := typeFacts[t]
+	return facts.lowest, facts.highest
+}
+
+// orF32 is the default for operands and intermediates, given the destination's type.
+func (t Type) orF32() Type {
+	if t.IsFloat() {
+		return t
+	}
+	return F32
+}
+
+func parseType(text string) (Type, error) {
+	name := strings.ToLower(text)
+	if bits, signed := strings.CutPrefix(name, "s"); signed {
+		name = "i" + bits
+	}
+	if _, known := typeFacts[Type(name)]; known {
+		return Type(name), nil
+	}
+	return "", suggest.Unknown("type", text, namesOf(typeFacts))
+}
+
+func namesOf[K ~string, V any](table map[K]V) []string {
+	var names []string
+	for _, key := range slices.Sorted(maps.Keys(table)) {
+		names = append(names, string(key))
+	}
+	return names
+}

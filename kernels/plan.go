@@ -1,0 +1,146 @@
+// Package kernels chooses kernels for a problem and plans their launches.
+//
+// Planning is pure: it needs facts about a device but never the device, so a front end can
+// redraw a plan on every keystroke. Fusion is a property of the plan, which is only buffers
+// and launches in order, so whatever runs it needs no fusion branch.
+package kernels
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"gputop/device"
+	"gputop/internal/suggest"
+	"gputop/kernels/jit"
+	"gputop/kernels/op"
+)
+
+// Result names the buffer that a plan's last launch writes. It is apart from the input
+// dst, which sum reads, so that every repeat of a plan computes the same thing.
+const Result = "result"
+
+// The roles of a launch.
+const (
+	RoleMain   = "main"
+	RolePost   = "post"
+	RoleHelper = "helper"
+)
+
+// Options are the user's changes to what the planner would do.
+type Options struct {
+	// Variant forces the main kernel.
+	Variant   string      `json:"variant,omitempty"`
+	Overrides []jit.Macro `json:"overrides,omitempty"`
+	// Templates replace the embedded files of the same name.
+	Templates map[string]string `json:"templates,omitempty"`
+}
+
+// Plan is one way to compute a problem.
+type Plan struct {
+	Launches []Launch
+	// Choices says, for each variant of the main kernel, why it was or was not taken.
+	Choices []Choice
+	// Unsupported is the reason why there are no launches.
+	Unsupported string
+
+	tunables []string
+}
+
+// Launch is one kernel, ready to build and run.
+type Launch struct {
+	Name, Variant, Role string
+	Source              jit.Source
+	BuildOptions, Entry string
+	// Args are the buffers that it takes. Tensors of one name share a buffer.
+	Args []op.Tensor
+	// Output is the argument that it fills.
+	Output op.Tensor
+	Grid   device.Grid
+	// Setup marks work that is done once, outside the time, such as packing prepacked weights.
+	Setup bool
+}
+
+// Bytes is what the plan's timed launches must read and write.
+func (p Plan) Bytes() (total int64) {
+	for _, launch := range p.Launches {
+		for _, arg := range launch.Args {
+			if !launch.Setup {
+				total += arg.Bytes()
+			}
+		}
+	}
+	return total
+}
+
+// Heeds reports whether overriding a macro would change the plan or any of its code.
+func (p Plan) Heeds(macro string) bool {
+	return slices.Contains(p.tunables, macro) || slices.ContainsFunc(p.Launches, func(l Launch) bool { return l.Source.Uses(macro) })
+}
+
+// Outputs gives the size of each buffer that the plan writes.
+func (p Plan) Outputs() map[string]int64 {
+	sizes := map[string]int64{}
+	for _, launch := range p.Launches {
+		sizes[launch.Output.Name] = max(sizes[launch.Output.Name], launch.Output.Bytes())
+	}
+	return sizes
+}
+
+type planner struct {
+	problem *op.Problem
+	device  device.Info
+	options Options
+	plan    Plan
+	// mistakes are faults in the options, collected so that planning code need not branch.
+	mistakes []error
+}
+
+// NewPlan plans a problem for a device. An error means that the options are at fault.
+func NewPlan(problem *op.Problem, info device.Info, fused bool, options Options) (Plan, error) {
+	if err := options.Check(problem); err != nil {
+		return Plan{}, err
+	}
+	p := &planner{problem: problem, device: info, options: options}
+	var previous op.Tensor
+	stages := problem.Stages(fused)
+	for i, stage := range stages {
+		// Two scratch buffers take turns, as a runtime's memory planner would have it.
+		out := problem.Dst
+		out.Name, out.Type = fmt.Sprintf("scratch%d", i%2), stage.Store
+		if i == len(stages)-1 {
+			out.Name = Result
+		}
+		switch {
+		case stage.Main && problem.Kind == op.GEMM:
+			p.planGEMM(stage, out)
+		case stage.Main:
+			p.planElementwise(stage, out)
+		case stage.Finish:
+			p.planOffsetContribution(stage, previous, out)
+		default:
+			p.planStep(stage, previous, out)
+		}
+		if p.plan.Unsupported != "" {
+			break
+		}
+		previous = out
+	}
+	if len(p.mistakes) > 0 {
+		return Plan{}, p.mistakes[0]
+	}
+	return p.plan, nil
+}
+
+// Check reports options that no device could honour.
+func (o Options) Check(problem *op.Problem) error {
+	names := variantNames(elementwiseVariants)
+	if problem.Kind == op.GEMM {
+		names = variantNames(gemmVariants)
+	}
+	all := slices.Concat(variantNames(gemmVariants), variantNames(elementwiseVariants))
+	if o.Variant != "" && !slices.Contains(all, strings.ToLower(o.Variant)) {
+		return fmt.Errorf("--variant: %w", suggest.Unknown("variant", o.Variant, names))
+	}
+	return nil
+}

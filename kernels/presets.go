@@ -1,0 +1,43 @@
+package kernels
+
+import "gputop/kernels/jit"
+
+// Preset is a ready problem.
+type Preset struct {
+	Name    string `json:"name"`
+	About   string `json:"about"`
+	Problem string `json:"problem"`
+	Options
+}
+
+// Presets lists the ready problems. All but transformer-layer are sized to suit a CPU too.
+func Presets() []Preset {
+	reshaped := Options{Variant: "reshaped"}
+	wrongAbs := Options{Overrides: []jit.Macro{{Name: "POST0_FUNC(x)", Value: "fabs(convert_short_sat(x))", Origin: jit.OriginOverride}}}
+	return []Preset{
+		{Name: "small-layer", About: "A linear layer with bias, GELU and a residual",
+			Problem: "gemm 512x512x128 --dt f16 --trans nt --post bias,gelu_tanh,add"},
+		{Name: "transformer-layer", About: "The same at a transformer's size, for a GPU",
+			Problem: "gemm 8192x4096x1024 --dt f16 --trans nt --post bias,gelu_tanh,add"},
+		{Name: "int8-quantize", About: "An int8 GEMM with exp, scale, quantize and add",
+			Problem: "gemm 512x512x128 --dt i8:u8:f32 --alpha 1e-05 --post exp,scale,quantize:i8:channel,add"},
+		{Name: "int8-asymmetric", About: "An int8 layer with zero points, bias and requantisation",
+			Problem: "gemm 512x512x256 --dt u8:i8:i8 --trans nt --zero-points 128:1 --post bias:i32,quantize_down:0:3:13"},
+		{Name: "f16-mixed-precision", About: "A reshaped f16 GEMM that accumulates in f32",
+			Problem: "gemm 512x512x1024 --dt f16 --post bias,relu", Options: reshaped},
+		{Name: "f16-pure", About: "The same, accumulating in f16: compare speed and error",
+			Problem: "gemm 512x512x1024 --dt f16 --acc f16 --post bias,relu", Options: reshaped},
+		{Name: "residual-relu", About: "A residual add with relu",
+			Problem: "binary 16x64x56x56 16x64x56x56 --alg add --post relu"},
+		{Name: "scale-shift", About: "A per-channel scale and shift, as in batch normalisation",
+			Problem: "binary 16x64x56x56 1x64x1x1 --alg mul --post bias"},
+		{Name: "blocked-add", About: "A per-channel add in a 16-channel blocked layout",
+			Problem: "binary 16x64x56x56 1x64x1x1 --alg add --layout aBcd16b:abcd:aBcd16b --post relu,sum"},
+		{Name: "long-chain", About: "Eight post-ops on an activation",
+			Problem: "activation 16x64x56x56 --alg swish --dt f16 --post scale,bias,tanh,add,abs,linear:0.5:0.1,mul,clip:-1:1"},
+		{Name: "i16-abs", About: "abs fused onto an i16 reorder, in integer code",
+			Problem: "reorder 1x3x4x5 --dt i16:f32 --post abs"},
+		{Name: "i16-abs-broken", About: "The same with fabs on a short, which no compiler accepts",
+			Problem: "reorder 1x3x4x5 --dt i16:f32 --post abs", Options: wrongAbs},
+	}
+}

@@ -1,0 +1,134 @@
+package ref
+
+import "gputop/kernels/op"
+
+// link is one step of a plan's chain, with the store that follows it, if any.
+type link struct {
+	// step is empty for the main operation.
+	step   op.Step
+	apply  stepFunc
+	stores bool
+	store  format
+}
+
+// compileChain lays out everything from the main operation's operands to the last step.
+// The destination's store is left to the caller.
+func compileChain(p *op.Problem, fused bool) []link {
+	links := []link{{apply: compileMain(p)}}
+	x := p.MainValue()
+	stages := p.Stages(fused)
+	for i, stage := range stages {
+		for _, step := range stage.Steps {
+			links = append(links, link{step: step, apply: compileStep(step, x)})
+			x = step.Result(x)
+		}
+		// A raw sum that waits for its zero points is stored exactly.
+		if waits := stage.Main && !stage.Finish; !waits && i < len(stages)-1 {
+			last := &links[len(links)-1]
+			last.stores, last.store = true, formatOf(stage.Store)
+		}
+	}
+	return links
+}
+
+func (l *link) run(x value, y operands) value {
+	x = l.apply(x, y)
+	if !l.stores {
+		return x
+	}
+	if x.exact {
+		return x.stored(l.store)
+	}
+	return x.stored(l.store).float()
+}
+
+// mainOperands lists what the first link reads. A GEMM's sum of products arrives as x.
+func mainOperands(p *op.Problem) []op.Tensor {
+	switch {
+	case p.Kind != op.GEMM:
+		return p.Sources
+	case p.Product.Beta != 0:
+		return []op.Tensor{p.Product.C}
+	}
+	return nil
+}
+
+func compileMain(p *op.Problem) stepFunc {
+	switch p.Kind {
+	case op.GEMM:
+		return compileAlphaBeta(p)
+	case op.Binary:
+		return compileBinary(p)
+	case op.Activation:
+		source := p.Sources[0].Type
+		apply := compileStep(p.Alg, op.Value{Exact: !source.IsFloat(), Type: source})
+		return func(_ value, y operands) value { return apply(y[0], operands{}) }
+	}
+	return func(_ value, y operands) value { return y[0] }
+}
+
+func compileAlphaBeta(p *op.Problem) stepFunc {
+	alpha, beta := constant(p.Product.Alpha), constant(p.Product.Beta)
+	switch {
+	case p.MainValue().Exact:
+		return func(x value, _ operands) value { return x }
+	case p.Product.Beta == 0:
+		return func(x value, _ operands) value { return mul(alpha, x.float()) }
+	}
+	return func(x value, y operands) value { return add(mul(alpha, x.float()), mul(beta, y[0].float())) }
+}
+
+func compileBinary(p *op.Problem) stepFunc {
+	scales, f := [2]value{constant(p.Scales[0]), constant(p.Scales[1])}, binaryAlgs[p.Alg.Name]
+	return func(_ value, y operands) value {
+		left, right := mul(scales[0], y[0].float()), mul(scales[1], y[1].float())
+		switch {
+		case f != nil:
+			return f(left, right)
+		case y[2].least != 0:
+			return left
+		}
+		return right
+	}
+}
+
+func (a *Array) value(offset int64) value {
+	if a.format.kind == integer {
+		return exactInt(a.Int(offset))
+	}
+	return point(a.Float(offset))
+}
+
+// evaluator runs a chain on real inputs.
+type evaluator struct {
+	links  []link
+	arrays [][]Array
+}
+
+func newEvaluator(p *op.Problem, fused bool, inputs Inputs) evaluator {
+	e := evaluator{links: compileChain(p, fused)}
+	for i, l := range e.links {
+		tensors := l.step.Operands
+		if i == 0 {
+			tensors = mainOperands(p)
+		}
+		arrays := make([]Array, len(tensors))
+		for j, t := range tensors {
+			arrays[j] = inputs[t.Name]
+		}
+		e.arrays = append(e.arrays, arrays)
+	}
+	return e
+}
+
+func (e evaluator) at(position op.Point, x value) value {
+	var y operands
+	for i := range e.links {
+		for j := range e.arrays[i] {
+			array := &e.arrays[i][j]
+			y[j] = array.value(array.Offset(position))
+		}
+		x = e.links[i].run(x, y)
+	}
+	return x
+}

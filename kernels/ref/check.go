@@ -1,0 +1,224 @@
+package ref
+
+import (
+	"fmt"
+	"math"
+	"math/rand/v2"
+	"strconv"
+	"strings"
+	"sync"
+
+	"gputop/internal/parallel"
+	"gputop/kernels/op"
+)
+
+// mostOutputs caps how many outputs are compared with the reference.
+const mostOutputs = 1 << 23
+
+// Options say which plan produced an answer, and how to sample it.
+type Options struct {
+	Fused bool
+	Seed  uint64
+	// RandomFactors says that a GEMM's operands are seeded, so that its rounding errors
+	// are independent of each other.
+	RandomFactors bool
+}
+
+// Report is what a check found. Its counts are of checked outputs.
+type Report struct {
+	Checked, Wrong int64
+	// TooWide counts outputs whose bound admits too much for agreement to mean anything.
+	TooWide int64
+	// Zero, Saturated and NaN count outputs that exercise a kernel poorly.
+	Zero, Saturated, NaN int64
+	// FirstWrong describes the wrong output that lies first in memory.
+	FirstWrong string
+	// MaxError is the largest distance from the float64 answer.
+	MaxError float64
+
+	firstOffset                 int64
+	squaredError, squaredAnswer float64
+}
+
+// RelativeError is the norm of the error over the norm of the float64 answer.
+func (r Report) RelativeError() float64 {
+	if ratio := r.squaredError / r.squaredAnswer; ratio < math.Inf(1) {
+		return math.Sqrt(ratio)
+	}
+	return 0
+}
+
+// Check compares a plan's destination with the reference: all of it if it is small, and
+// otherwise its edges and seeded samples. Padding is always checked in full.
+func Check(p *op.Problem, inputs Inputs, dst Array, options Options) Report {
+	c := &checker{problem: p, inputs: inputs, dst: dst, options: options, chain: newEvaluator(p, options.Fused, inputs)}
+	if p.Kind == op.GEMM {
+		c.checkGEMM()
+	} else {
+		c.checkElementwise()
+	}
+	return c.total
+}
+
+type checker struct {
+	problem *op.Problem
+	inputs  Inputs
+	dst     Array
+	options Options
+	chain   evaluator
+
+	mutex sync.Mutex
+	total Report
+}
+
+func (c *checker) random() *rand.Rand { return rand.New(rand.NewPCG(c.options.Seed, 1)) }
+
+// spread picks one index from each of count equal stretches of [0, total), and both ends.
+func spread(total, count int64, random *rand.Rand) []int64 {
+	count = min(max(count, 2), total)
+	picks := make([]int64, count)
+	for i := range count {
+		from, to := i*total/count, (i+1)*total/count
+		picks[i] = from + random.Int64N(to-from)
+	}
+	picks[0], picks[count-1] = 0, total-1
+	return picks
+}
+
+func (c *checker) checkElementwise() {
+	const run = 4096
+	stored := c.dst.Stored()
+	sampled := map[int64]bool{}
+	for _, index := range spread((stored+run-1)/run, mostOutputs/run, c.random()) {
+		sampled[index*run] = true
+	}
+	padded := stored != c.dst.Shape.Elements()
+	parallel.Ranges(stored, run, func(from, to int64) {
+		judged := sampled[from]
+		if !judged && !padded {
+			return
+		}
+		var report Report
+		for offset := from; offset < to; offset++ {
+			at, inside := c.dst.Locate(offset)
+			switch {
+			case inside && judged:
+				c.judge(&report, at, offset, value{})
+			case !inside && c.dst.bits(offset) != 0 && report.fail(offset):
+				report.FirstWrong = fmt.Sprintf("the padding at %s is %g, not 0", Position(c.dst.Shape, at), c.dst.Float(offset))
+			}
+		}
+		c.merge(report)
+	})
+}
+
+// fail counts a wrong output, and reports whether it is now the first in memory.
+func (r *Report) fail(offset int64) bool {
+	r.Wrong++
+	if r.Wrong > 1 && offset > r.firstOffset {
+		return false
+	}
+	r.firstOffset = offset
+	return true
+}
+
+func (c *checker) judge(r *Report, at op.Point, offset int64, x value) {
+	want, got := c.chain.at(at, x), c.dst.value(offset)
+	if got.exact {
+		want = want.converted(c.dst.format)
+	} else {
+		want = want.stored(c.dst.format)
+	}
+	r.Checked++
+	if !want.admits(got) && r.fail(offset) {
+		r.FirstWrong = fmt.Sprintf("dst%s is %s, but should be %s", Position(c.dst.Shape, at), got, want)
+	}
+	if want.tooWide() {
+		r.TooWide++
+	}
+	switch {
+	case got.nan:
+		r.NaN++
+	case got.ideal == 0:
+		r.Zero++
+	case got.saturates(c.dst.format):
+		r.Saturated++
+	}
+	if distance := math.Abs(got.ideal - want.ideal); distance < math.MaxFloat32 {
+		r.MaxError = max(r.MaxError, distance)
+		r.squaredError += distance * distance
+		r.squaredAnswer += want.ideal * want.ideal
+	}
+}
+
+func (c *checker) merge(part Report) {
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
+	r := &c.total
+	if part.Wrong > 0 && (r.Wrong == 0 || part.firstOffset < r.firstOffset) {
+		r.FirstWrong, r.firstOffset = part.FirstWrong, part.firstOffset
+	}
+	r.Checked += part.Checked
+	r.Wrong += part.Wrong
+	r.TooWide += part.TooWide
+	r.Zero += part.Zero
+	r.Saturated += part.Saturated
+	r.NaN += part.NaN
+	r.MaxError = max(r.MaxError, part.MaxError)
+	r.squaredError += part.squaredError
+	r.squaredAnswer += part.squaredAnswer
+}
+
+func (v value) admits(got value) bool {
+	switch {
+	case got.exact:
+		return v.least <= got.least && got.least <= v.most
+	case got.nan:
+		return v.nan
+	}
+	return v.contains(got.lo)
+}
+
+// tooWide reports whether an error of 2%, or of more than one for an integer, could pass.
+func (v value) tooWide() bool {
+	const share, negligible = 0.02, 1e-6
+	if v.exact {
+		least, most := float64(v.least), float64(v.most)
+		return most-least > max(1, share*max(-least, most))
+	}
+	if v.lo >= v.hi {
+		return v.nan && v.hasNumbers()
+	}
+	overflows := min(math.Abs(v.lo), math.Abs(v.hi)) == math.MaxFloat32
+	return v.nan || v.reachesInfinity() && !overflows || v.hi-v.lo > max(negligible, share*max(-v.lo, v.hi))
+}
+
+func (v value) saturates(f format) bool {
+	if v.exact {
+		return v.most == f.highest || v.least == f.lowest && f.lowest < 0
+	}
+	return v.reachesInfinity()
+}
+
+func (v value) String() string {
+	lo, hi := strconv.FormatFloat(v.lo, 'g', -1, 32), strconv.FormatFloat(v.hi, 'g', -1, 32)
+	switch {
+	case v.exact:
+		lo, hi = strconv.FormatInt(v.least, 10), strconv.FormatInt(v.most, 10)
+	case !v.hasNumbers():
+		return "NaN"
+	}
+	if lo == hi {
+		return lo
+	}
+	return "from " + lo + " to " + hi
+}
+
+// Position writes a point of a tensor as its index, such as [0, 17, 3].
+func Position(shape op.Shape, at op.Point) string {
+	var indexes []string
+	for _, index := range at[op.MaxRank-len(shape):] {
+		indexes = append(indexes, strconv.FormatInt(index, 10))
+	}
+	return "[" + strings.Join(indexes, ", ") + "]"
+}

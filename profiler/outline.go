@@ -1,0 +1,68 @@
+package profiler
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+
+	"gputop/device"
+	"gputop/kernels"
+	"gputop/kernels/jit"
+	"gputop/kernels/op"
+)
+
+// Outline plans a request without touching the device. The result has each kernel's macros
+// and nothing measured, and the plans are in its order.
+func Outline(request Request, info device.Info) (Result, []kernels.Plan, error) {
+	problem, err := request.Parse()
+	if err != nil {
+		return Result{}, nil, err
+	}
+	result := Result{
+		Format: resultFormat, Problem: problem.String(), Device: info, Seed: request.Seed, Warnings: []string{},
+		Overrides: request.Options.Overrides, EditedTemplates: slices.Sorted(maps.Keys(request.Options.Templates)),
+	}
+	var plans []kernels.Plan
+	for _, name := range planNames(problem, request.Fusion) {
+		plan, err := kernels.NewPlan(problem, info, name == Fused, request.Options)
+		if err != nil {
+			return Result{}, nil, BadInput(err)
+		}
+		plans = append(plans, plan)
+		result.Plans = append(result.Plans, outlinePlan(name, plan, request.Goal))
+	}
+	for _, override := range request.Options.Overrides {
+		if result.OK() && !slices.ContainsFunc(plans, func(p kernels.Plan) bool { return p.Heeds(override.Identifier()) }) {
+			result.Warnings = append(result.Warnings, fmt.Sprintf("-D %s changes nothing: no kernel here uses that macro", override.Name))
+		}
+	}
+	return result, plans, nil
+}
+
+func planNames(problem *op.Problem, fusion Fusion) []string {
+	switch {
+	case fusion == FusionOff:
+		return []string{Unfused}
+	case fusion == FusionOn || !problem.CanFuse():
+		return []string{Fused}
+	}
+	return []string{Fused, Unfused}
+}
+
+func outlinePlan(name string, plan kernels.Plan, goal Goal) Plan {
+	outline := Plan{Fusion: name, Status: OK, Bytes: plan.Bytes(), Kernels: []Kernel{}, Selection: plan.Choices}
+	if plan.Unsupported != "" {
+		outline.Fail(Unsupported, plan.Unsupported)
+	}
+	for _, launch := range plan.Launches {
+		kernel := Kernel{
+			Name: launch.Name, Variant: launch.Variant, Role: launch.Role, Setup: launch.Setup, Grid: launch.Grid,
+			Macros: launch.Source.Macros, Diagnostics: []jit.Diagnostic{},
+		}
+		if goal == GoalBuild {
+			kernel.Source = launch.Source.Text
+		}
+		outline.Kernels = append(outline.Kernels, kernel)
+	}
+	return outline
+}

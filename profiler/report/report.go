@@ -1,0 +1,103 @@
+// Package report writes results for people to read. Nothing that a driver or a user wrote
+// reaches the terminal raw.
+package report
+
+import (
+	"fmt"
+	"strings"
+	"text/tabwriter"
+
+	"github.com/dustin/go-humanize"
+
+	"gputop/device"
+	"gputop/internal/text"
+	"gputop/kernels"
+	"gputop/profiler"
+)
+
+// page is text being written.
+type page struct{ strings.Builder }
+
+func (p *page) line(format string, args ...any) {
+	p.WriteString(text.Clean(fmt.Sprintf(format, args...)) + "\n")
+}
+
+func (p *page) table(indent string, rows [][]string) {
+	var aligned strings.Builder
+	writer := tabwriter.NewWriter(&aligned, 0, 0, 2, ' ', 0)
+	for _, row := range rows {
+		cells := make([]string, len(row))
+		for i, cell := range row {
+			cells[i] = text.Line(cell)
+		}
+		_, _ = fmt.Fprintln(writer, strings.Join(cells, "\t")) // A strings.Builder cannot fail.
+	}
+	_ = writer.Flush()
+	p.block(indent, aligned.String())
+}
+
+func (p *page) block(indent, lines string) {
+	for line := range strings.Lines(lines) {
+		p.line("%s", strings.TrimRight(indent+line, " \r\n"))
+	}
+}
+
+func (p *page) heading(result profiler.Result) {
+	p.line("%s", result.Problem)
+	p.line("on %s (%s, driver %s)", text.Line(result.Device.Name), result.Device.Platform, result.Device.Driver)
+	for _, m := range result.Overrides {
+		p.line("with -D %s=%s", m.Name, m.Value)
+	}
+	if len(result.EditedTemplates) > 0 {
+		p.line("with edited templates: %s", strings.Join(result.EditedTemplates, ", "))
+	}
+}
+
+func (p *page) warnings(result profiler.Result) {
+	if len(result.Warnings) > 0 {
+		p.line("")
+	}
+	for _, warning := range result.Warnings {
+		p.line("warning: %s", warning)
+	}
+}
+
+func (p *page) diagnostics(kernel profiler.Kernel) {
+	for _, d := range kernel.Diagnostics {
+		p.line("  %s", d)
+		if d.Excerpt != "" {
+			p.line("    | %s", d.Excerpt)
+		}
+	}
+}
+
+// Devices is the table of devices.
+func Devices(devices []device.Info) string {
+	rows := [][]string{{"#", "name", "type", "units", "memory", "platform", "driver"}}
+	for _, d := range devices {
+		rows = append(rows, []string{
+			fmt.Sprint(d.Index), d.Name, d.Type, fmt.Sprint(d.ComputeUnits), humanize.IBytes(uint64(d.MemoryBytes)), d.Platform, d.Driver,
+		})
+	}
+	var p page
+	p.table("", rows)
+	return p.String()
+}
+
+// Presets is the list of ready problems.
+func Presets(presets []kernels.Preset) string {
+	var rows [][]string
+	for _, preset := range presets {
+		command := preset.Problem
+		if preset.Variant != "" {
+			command += " --variant " + preset.Variant
+		}
+		for _, m := range preset.Overrides {
+			command += fmt.Sprintf(" -D '%s=%s'", m.Name, m.Value)
+		}
+		rows = append(rows, []string{preset.Name, preset.About}, []string{"", "  " + command})
+	}
+	var p page
+	p.table("", rows)
+	return p.String()
+}

@@ -1,0 +1,123 @@
+// Package profiler says what can be asked of a device and what comes back.
+//
+// A kernel that fails to build, gives a wrong answer, crashes or hangs is a Result with
+// that status. An error means that there is no result at all.
+package profiler
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strconv"
+	"strings"
+	"time"
+
+	"gputop/device"
+	"gputop/kernels"
+	"gputop/kernels/op"
+)
+
+// Runner profiles problems on some machine's devices.
+type Runner interface {
+	// Devices lists the devices, GPUs first.
+	Devices(ctx context.Context) ([]device.Info, error)
+	// Probe describes one device with its Features, which takes a few builds.
+	Probe(ctx context.Context, index int) (device.Info, error)
+	// Run builds, verifies and times. It tells progress what it is doing.
+	Run(ctx context.Context, request Request, progress func(Progress)) (Result, error)
+}
+
+// Fusion chooses the plans. It never changes the problem.
+type Fusion string
+
+// The choices of plan.
+const (
+	FusionBoth Fusion = "both"
+	FusionOn   Fusion = "on"
+	FusionOff  Fusion = "off"
+)
+
+// Goal is how far a run goes.
+type Goal string
+
+// The goals. Each includes those before it.
+const (
+	GoalBuild Goal = "build"
+	GoalCheck Goal = "check"
+	GoalTime  Goal = "time"
+)
+
+// Request is one problem to profile. Zero values are the defaults.
+type Request struct {
+	// Problem is the text that op.Parse reads.
+	Problem string          `json:"problem"`
+	Device  int             `json:"device"`
+	Fusion  Fusion          `json:"fusion"`
+	Options kernels.Options `json:"options"`
+	Goal    Goal            `json:"goal"`
+	Seed    uint64          `json:"seed"`
+	// Budget is for all timing passes together.
+	Budget time.Duration `json:"budget_ns"`
+	// Timeout is for any one build or launch. By default it grows with the problem.
+	Timeout time.Duration `json:"timeout_ns"`
+	// Constants gives inputs one value throughout, as text so that NaN and i64 survive.
+	Constants map[string]string `json:"constants,omitempty"`
+	// Tensors gives inputs their contents, as the device holds them.
+	Tensors map[string][]byte `json:"-"`
+	// Keep asks for the inputs and the verified outputs in Result.Tensors.
+	Keep bool `json:"keep"`
+}
+
+// Parse reads the request's problem.
+func (r Request) Parse() (*op.Problem, error) {
+	problem, err := op.Parse(strings.Fields(r.Problem))
+	return problem, BadInput(err)
+}
+
+// Progress says what a run is about to do.
+type Progress struct {
+	Phase string `json:"phase"`
+	// Plan is fused or unfused, while one of them is at work.
+	Plan string `json:"plan,omitempty"`
+	// Done is the share of the timing budget that is spent.
+	Done float64 `json:"done,omitempty"`
+	// Deadline is how long this may take before it counts as hung.
+	Deadline time.Duration `json:"deadline_ns"`
+	// Partial is the result so far. It comes whenever a plan has been built or checked.
+	Partial *Result `json:"partial,omitempty"`
+}
+
+// Errors that a caller may want to tell apart, with errors.Is.
+var (
+	ErrBadInput = errors.New("bad input")
+	ErrNoDevice = errors.New("no usable device")
+)
+
+type badInput struct{ error }
+
+func (badInput) Is(target error) bool { return target == ErrBadInput }
+
+// BadInput marks an error as the user's to fix, without changing its text. It passes nil on.
+func BadInput(err error) error {
+	if err == nil {
+		return nil
+	}
+	return badInput{err}
+}
+
+// FindDevice takes a number or part of a name. With several matches, it takes the first.
+func FindDevice(devices []device.Info, wanted string) (device.Info, error) {
+	index, notNumber := strconv.Atoi(wanted)
+	if notNumber == nil && index >= 0 && index < len(devices) {
+		return devices[index], nil
+	}
+	var names []string
+	for _, info := range devices {
+		// A long number is a model, such as 4090. A short one is a wrong index.
+		if (notNumber != nil || index >= 100) && strings.Contains(strings.ToLower(info.Name), strings.ToLower(wanted)) {
+			return info, nil
+		}
+		names = append(names, fmt.Sprintf("%d (%s)", info.Index, info.Name))
+	}
+	return device.Info{}, BadInput(fmt.Errorf("--device %s matches none of: %s", wanted, strings.Join(names, ", ")))
+}

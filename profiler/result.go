@@ -1,0 +1,133 @@
+package profiler
+
+import (
+	"slices"
+
+	"gputop/device"
+	"gputop/kernels"
+	"gputop/kernels/jit"
+)
+
+const resultFormat = 1
+
+// The names of the plans.
+const (
+	Fused   = "fused"
+	Unfused = "unfused"
+)
+
+// Status is how a plan ended.
+type Status string
+
+// The statuses. Only an OK plan has times.
+const (
+	OK          Status = "ok"
+	BuildFailed Status = "build_failed"
+	Wrong       Status = "wrong"
+	TimedOut    Status = "timeout"
+	Crashed     Status = "crashed"
+	Unsupported Status = "unsupported"
+)
+
+// Result is one problem's outcome. Its JSON is a contract with scripts.
+type Result struct {
+	Format  int         `json:"format"`
+	Problem string      `json:"problem"`
+	Device  device.Info `json:"device"`
+	Seed    uint64      `json:"seed"`
+	// Overrides and EditedTemplates say how the kernels differ from the stock ones.
+	Overrides       []jit.Macro `json:"overrides,omitempty"`
+	EditedTemplates []string    `json:"edited_templates,omitempty"`
+	Plans           []Plan      `json:"plans"`
+	Speedup         *Speedup    `json:"speedup,omitempty"`
+	Warnings        []string    `json:"warnings"`
+	// Tensors holds what Request.Keep asked for: the inputs, dst.fused and dst.unfused.
+	Tensors map[string][]byte `json:"-"`
+}
+
+// OK reports whether every plan is.
+func (r Result) OK() bool {
+	return !slices.ContainsFunc(r.Plans, func(p Plan) bool { return p.Status != OK })
+}
+
+// Plan is the outcome of the fused or the unfused plan.
+type Plan struct {
+	Fusion string `json:"fusion"`
+	Status Status `json:"status"`
+	Reason string `json:"reason"`
+	// Bytes is what the plan must read and write.
+	Bytes int64 `json:"bytes"`
+	*Timing
+	Check     *Check           `json:"check,omitempty"`
+	Kernels   []Kernel         `json:"kernels"`
+	Selection []kernels.Choice `json:"selection"`
+}
+
+// Fail ends a plan, and takes away any times that it had.
+func (p *Plan) Fail(status Status, reason string) {
+	p.Status, p.Reason, p.Timing = status, reason, nil
+	for i := range p.Kernels {
+		p.Kernels[i].Events = nil
+	}
+}
+
+// Timing is the device's time for one run of a plan.
+type Timing struct {
+	MedianNS int64 `json:"median_ns"`
+	// IntervalNS holds the median with 95% confidence. With too few samples it is their range.
+	IntervalNS [2]int64 `json:"interval_ns"`
+	OpsPerS    float64  `json:"ops_per_s"`
+	BytesPerS  float64  `json:"bytes_per_s"`
+	Samples    int      `json:"samples"`
+	// Repeats is how many runs of the plan one sample averages.
+	Repeats int `json:"repeats"`
+}
+
+// Check says how well an answer was verified. Shares are of the checked outputs.
+type Check struct {
+	Outputs int64 `json:"outputs"`
+	Checked int64 `json:"checked"`
+	Wrong   int64 `json:"wrong"`
+	// TooWideShare had an error bound too wide to judge by.
+	TooWideShare float64 `json:"too_wide_share"`
+	// SmallIntegers says that a float GEMM also passed on inputs whose sums are exact.
+	SmallIntegers bool `json:"small_integers"`
+	// MaxError and RelativeError are against the float64 answer. The second is a ratio of norms.
+	MaxError      float64 `json:"max_error"`
+	RelativeError float64 `json:"relative_error"`
+}
+
+// Kernel is one launch of a plan.
+type Kernel struct {
+	Name    string `json:"name"`
+	Variant string `json:"variant"`
+	Role    string `json:"role"`
+	// Setup marks a launch that runs once, outside the time.
+	Setup       bool             `json:"setup,omitempty"`
+	Grid        device.Grid      `json:"grid"`
+	Macros      []jit.Macro      `json:"macros"`
+	BuildLog    string           `json:"build_log"`
+	Diagnostics []jit.Diagnostic `json:"diagnostics"`
+	BuildNS     int64            `json:"build_ns"`
+	Resources   *jit.Resources   `json:"resources,omitempty"`
+	// Source is given only for GoalBuild.
+	Source string  `json:"source,omitempty"`
+	Events *Events `json:"events,omitempty"`
+}
+
+// Events are a kernel's median times from a pass with an event on every launch. Events cost
+// the device a few microseconds each, so these add up to more than the plan's time.
+type Events struct {
+	QueuedToSubmitNS int64 `json:"queued_to_submit_ns"`
+	SubmitToStartNS  int64 `json:"submit_to_start_ns"`
+	StartToEndNS     int64 `json:"start_to_end_ns"`
+}
+
+// Speedup compares the plans.
+type Speedup struct {
+	// Ratio is the unfused time over the fused time.
+	Ratio    float64    `json:"ratio"`
+	Interval [2]float64 `json:"interval"`
+	// Verdict is on the fused plan: faster, slower, same or unclear.
+	Verdict string `json:"verdict"`
+}

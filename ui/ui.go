@@ -1,0 +1,15 @@
+package ui
+
+import (
+	"context"
+
+	"gputop/profiler"
+)
+
+type Config struct {
+	Runner profiler.Runner
+	Device string
+	Parse  func(string) (profiler.Request, error)
+}
+
+func Run(ctx context.Context, c Config) error { return nil }
