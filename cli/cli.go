@@ -9,12 +9,16 @@ import (
 	"io"
 	"os"
 	"os/signal"
+	"slices"
+	"strings"
 	"syscall"
 
 	"github.com/alecthomas/kong"
 	"github.com/charmbracelet/x/term"
 
+	"gputop/internal/suggest"
 	"gputop/internal/text"
+	"gputop/kernels/op"
 	"gputop/profiler"
 	"gputop/profiler/worker"
 )
@@ -72,11 +76,15 @@ func Main(args []string, stdout, stderr io.Writer) int {
 
 func dispatch(a *app, args []string) error {
 	helped := false
-	parsed, err := kong.Must(&commands{},
+	parser := kong.Must(&commands{},
 		kong.Name("gputop"),
 		kong.Description("Compare a fused OpenCL kernel with the same work unfused.\n\nExample: gputop run gemm 512x512x128 --dt f16 --post bias,relu"),
 		kong.Writers(a.stdout, a.stderr), kong.Exit(func(int) { helped = true }), kong.WithHyphenPrefixedParameters(true),
-	).Parse(args)
+	)
+	if err := checkCommand(parser.Model, args); err != nil {
+		return profiler.BadInput(err)
+	}
+	parsed, err := parser.Parse(args)
 	if helped {
 		return nil
 	}
@@ -91,6 +99,21 @@ func dispatch(a *app, args []string) error {
 	defer client.Close()
 	a.runner = client
 	return parsed.Run(a)
+}
+
+// checkCommand catches a misspelt command, which would pass for an argument of the default one.
+func checkCommand(model *kong.Application, args []string) error {
+	var names []string
+	for _, command := range model.Children {
+		names = append(names, command.Name)
+	}
+	if len(args) == 0 || strings.HasPrefix(args[0], "-") || slices.Contains(names, args[0]) {
+		return nil
+	}
+	if _, err := op.Parse(args[:min(2, len(args))]); err == nil {
+		return fmt.Errorf("a problem goes after a command: gputop run %s", strings.Join(args, " "))
+	}
+	return suggest.Unknown("command", args[0], names)
 }
 
 // jsonFlag is shared by the commands that print.

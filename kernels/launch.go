@@ -77,6 +77,10 @@ func (p *planner) buildOptions() string {
 	if p.device.Has("cl_nv_compiler_options") {
 		options += " -cl-nv-verbose"
 	}
+	if p.device.Platform == "Oclgrind" {
+		// It cannot interpret what LLVM leaves of an inlined restrict parameter.
+		options += " -Drestrict="
+	}
 	return options
 }
 

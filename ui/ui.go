@@ -12,4 +12,4 @@ type Config struct {
 	Parse  func(string) (profiler.Request, error)
 }
 
-func Run(ctx context.Context, c Config) error { return nil }
+func Run(context.Context, Config) error { return nil }

@@ -3,6 +3,7 @@ package opencl
 import (
 	"fmt"
 	"runtime"
+	"sync"
 	"unsafe"
 
 	"gputop/device"
@@ -11,6 +12,8 @@ import (
 type queue struct {
 	cl                      *api
 	device, context, handle uintptr
+	// oneBuildAtATime is set for a driver whose compiler is not safe to call concurrently.
+	oneBuildAtATime *sync.Mutex
 }
 
 // Open makes a context and a profiling queue, which last as long as the process.
@@ -24,10 +27,18 @@ func (d Device) Open() (device.Queue, error) {
 	if code != 0 {
 		return nil, code.err("clCreateCommandQueue")
 	}
-	return &queue{d.cl, d.id, context, handle}, nil
+	q := &queue{cl: d.cl, device: d.id, context: context, handle: handle}
+	if d.Info.Platform == "Oclgrind" {
+		q.oneBuildAtATime = new(sync.Mutex)
+	}
+	return q, nil
 }
 
 func (q *queue) Build(source, options string) (device.Program, string, error) {
+	if q.oneBuildAtATime != nil {
+		q.oneBuildAtATime.Lock()
+		defer q.oneBuildAtATime.Unlock()
+	}
 	text := append([]byte(source), 0)
 	start := &text[0]
 	var pinner runtime.Pinner

@@ -62,21 +62,21 @@ INLINE void feed(ring_t ring, __global const uint *maps) {
   }
 }
 
-INLINE ring_t multiply(ACCUMULATOR_TYPE *sums, ring_t ring, uint item) {
+INLINE ring_t multiply(ACCUMULATOR_TYPE *sums, ring_t ring, uint item, uint warpgroup) {
   uint in_use = 0;
   for (uint slice = 0; slice < SLICES; slice++, ring = next_stage(ring)) {
     barrier_wait(filled(ring), ring.lap);
-    const ulong a = tile_descriptor(stage_data(ring) + item / 128 * 8192, A_ALONG_K);
+    const ulong a = tile_descriptor(stage_data(ring) + warpgroup * 8192, A_ALONG_K);
     const ulong b = tile_descriptor(stage_data(ring) + A_BYTES, B_ALONG_K);
     asm volatile("wgmma.fence.sync.aligned;" ::: "memory");
     // One wgmma is 32 bytes deep: that far along a row, or 16 rows on. Descriptors count 16 bytes.
     UNROLL for (int i = 0; i < 4; i++) wgmma(sums, a + i * (A_ALONG_K ? 2 : 128), b + i * (B_ALONG_K ? 2 : 128));
     asm volatile("wgmma.commit_group.sync.aligned; wgmma.wait_group.sync.aligned 1;" ::: "memory");
-    if (slice > 0 && item % 128 == 0) barrier_arrive(in_use);
+    barrier_arrive_if(slice > 0 && item % 128 == 0, in_use);
     in_use = drained(ring);
   }
   asm volatile("wgmma.wait_group.sync.aligned 0;" ::: "memory");
-  if (item % 128 == 0) barrier_arrive(in_use);
+  barrier_arrive_if(item % 128 == 0, in_use);
   // The compiler must not read a sum before that wait.
   UNROLL for (int i = 0; i < SUMS; i++) asm volatile("" : SUM_CONSTRAINT(sums[i])::"memory");
   return ring;
@@ -91,9 +91,10 @@ INLINE VEC(ACCUMULATOR_TYPE) gather_columns(const ACCUMULATOR_TYPE *sums, int ve
     UNROLL for (int i = 0; i < LANES; i++) {
       if (i & span) continue;
       const bool upper = item & span / 2;
-      const uint received = exchange_with_lane(upper ? x.lane[i] : x.lane[i + span], span / 2);
-      x.lane[i] = upper ? received : x.lane[i];
-      x.lane[i + span] = upper ? x.lane[i + span] : received;
+      const uint first = x.lane[i], second = x.lane[i + span];
+      const uint received = exchange_with_lane(upper ? first : second, span / 2);
+      x.lane[i] = upper ? received : first;
+      x.lane[i + span] = upper ? second : received;
     }
   return AS(ACCUMULATOR_TYPE, x.all);
 }
@@ -130,14 +131,15 @@ void gemm_hopper(__global const uint *maps, GEMM_PARAMS) {
   }
   barrier(CLK_LOCAL_MEM_FENCE);
 
-  if (item >= MULTIPLIERS) {
+  const uint warpgroup = warp_uniform(item / 128);
+  if (warpgroup == WARPGROUPS) {
     if (item == MULTIPLIERS) feed(ring, maps);
     return;
   }
   ACCUMULATOR_TYPE sums[SUMS];
   for (uint number = get_group_id(0); number < TILES; number += get_num_groups(0)) {
     UNROLL for (int i = 0; i < SUMS; i++) sums[i] = 0;
-    ring = multiply(sums, ring, item);
+    ring = multiply(sums, ring, item, warpgroup);
     finish(sums, find_tile(number), item, dst FUSED_OPS_ARGS);
   }
 }

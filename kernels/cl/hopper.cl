@@ -7,39 +7,28 @@
 // widens the target. That is undocumented, so probe_wgmma.cl checks it on each driver.
 INLINE void target_sm90a(void) { asm volatile(".target sm_90a\n"); }
 
-// Two seconds or so of waiting means a fault, and a trap is kinder than a hung GPU.
-#define PATIENCE_CYCLES 4000000000UL
-
 INLINE void barrier_init(uint at, uint arrivals) {
   asm volatile("mbarrier.init.shared::cta.b64 [%0],%1;" ::"r"(at), "r"(arrivals) : "memory");
 }
 
-INLINE void barrier_arrive(uint at) {
-  asm volatile("mbarrier.arrive.shared::cta.b64 _,[%0];" ::"r"(at) : "memory");
+INLINE void barrier_arrive_if(bool chosen, uint at) {
+  asm volatile("{.reg .pred p; setp.ne.u32 p,%1,0; @p mbarrier.arrive.shared::cta.b64 _,[%0];}" ::"r"(at), "r"((uint)chosen) : "memory");
 }
 
 INLINE void barrier_expect(uint at, uint bytes) {
   asm volatile("mbarrier.arrive.expect_tx.shared::cta.b64 _,[%0],%1;" ::"r"(at), "r"(bytes) : "memory");
 }
 
-INLINE bool barrier_passed(uint at, uint parity) {
-  uint passed;
-  asm volatile("{.reg .pred p; mbarrier.try_wait.parity.shared::cta.b64 p,[%1],%2; selp.u32 %0,1,0,p;}"
-               : "=r"(passed) : "r"(at), "r"(parity) : "memory");
-  return passed;
-}
-
-INLINE ulong cycles(void) {
-  ulong now;
-  asm volatile("mov.u64 %0,%%clock64;" : "=l"(now));
-  return now;
-}
-
+// The loop stays inside one statement, so that the compiler sees no divergence around wgmma.
+// Two seconds or so of waiting means a fault, and a trap is kinder than a hung GPU.
 INLINE void barrier_wait(uint at, uint parity) {
-  if (barrier_passed(at, parity)) return;
-  const ulong began = cycles();
-  while (!barrier_passed(at, parity))
-    if (cycles() - began > PATIENCE_CYCLES) asm volatile("trap;");
+  asm volatile("{.reg .pred p; .reg .u64 began, waited;\n"
+               "mbarrier.try_wait.parity.shared::cta.b64 p,[%0],%1; @p bra PASSED;\n"
+               "mov.u64 began,%%clock64;\n"
+               "AGAIN: mbarrier.try_wait.parity.shared::cta.b64 p,[%0],%1; @p bra PASSED;\n"
+               "mov.u64 waited,%%clock64; sub.u64 waited,waited,began;\n"
+               "setp.gt.u64 p,waited,4000000000; @p trap; bra AGAIN;\n"
+               "PASSED:}" ::"r"(at), "r"(parity) : "memory");
 }
 
 // Has the copy engine fetch one box of a tensor. What lies past an edge arrives as zeros.
@@ -59,4 +48,11 @@ INLINE uint exchange_with_lane(uint value, uint lane_xor) {
   uint other;
   asm volatile("shfl.sync.bfly.b32 %0,%1,%2,31,-1;" : "=r"(other) : "r"(value), "r"(lane_xor));
   return other;
+}
+
+// Shows the compiler that a value is the same across the warp.
+INLINE uint warp_uniform(uint value) {
+  uint first;
+  asm volatile("shfl.sync.idx.b32 %0,%1,0,31,-1;" : "=r"(first) : "r"(value));
+  return first;
 }

@@ -39,6 +39,9 @@ INLINE floatv elu(floatv x, float a) { return x > 0.0f ? x : a * expm1(x); }
 INLINE floatv hardsigmoid(floatv x, float a, float b) { return fmin(fmax(a * x + b, 0.0f), 1.0f); }
 INLINE floatv gelu(floatv x) { return x * (0.5f + 0.5f * erf(x * M_SQRT1_2_F)); }
 
+// PoCL's tanh stops one ulp short of 1, even at infinity.
+INLINE floatv saturating_tanh(floatv x) { return fabs(x) > 10.0f ? copysign((floatv)1.0f, x) : tanh(x); }
+
 // (1 + tanh u) / 2 is the sigmoid of 2u, which needs one exponential and cancels nothing.
 INLINE floatv gelu_tanh(floatv x) {
   const float scale = -2.0f * 0.7978845608f * M_LOG2E_F;

@@ -5,6 +5,7 @@
 
 #ifdef __clang__
 #pragma clang diagnostic ignored "-Wunknown-warning-option"
+#pragma clang diagnostic ignored "-Wconstant-logical-operand"  // Macros switch code off that way.
 #pragma clang diagnostic ignored "-Wpsabi"  // Every function is inlined, so none has an ABI.
 #endif
 
@@ -126,6 +127,43 @@ INLINE floatv small_int_to_float(intv x) { return AS(float, x + as_int(INTEGER_O
 INLINE intv float_to_small_int(floatv x, float lowest, float highest) {
   return AS(int, fmin(fmax(nan_to_zero(x), lowest), highest) + INTEGER_ORIGIN) - as_int(INTEGER_ORIGIN);
 }
+
+#if PTX_ARCH >= 75 && LANES % 4 == 0
+// One permute drops a byte, biased to be unsigned, into the low bits of 2^23.
+INLINE floatv bytes_to_float(VEC(uchar) bytes, bool is_signed) {
+  const union { VEC(uchar) all; uint quad[LANES / 4]; } in = {bytes};
+  BY_LANE(float) out;
+  UNROLL for (int i = 0; i < LANES; i++) {
+    uint bits;
+    asm("prmt.b32 %0,%1,0x4b000000,%2;" : "=r"(bits) : "r"(in.quad[i / 4] ^ (is_signed ? 0x80808080u : 0u)), "r"(0x7440 + i % 4));
+    out.lane[i] = as_float(bits) - (is_signed ? 8388736.0f : 8388608.0f);
+  }
+  return out.all;
+}
+
+// cvt.rni takes NaN to 0, and cvt.pack saturates and packs two bytes at a time.
+#define PACK_QUAD(type)                                                                       \
+  "{.reg .s32 a,b,c,d; cvt.rni.s32.f32 a,%1; cvt.rni.s32.f32 b,%2; cvt.rni.s32.f32 c,%3; cvt.rni.s32.f32 d,%4;" \
+  "cvt.pack.sat." type ".s32.b32 %0,d,c,0; cvt.pack.sat." type ".s32.b32 %0,b,a,%0;}"
+
+INLINE VEC(uchar) float_to_bytes(floatv x, bool is_signed) {
+  const BY_LANE(float) in = {x};
+  union { VEC(uchar) all; uint quad[LANES / 4]; } out;
+  UNROLL for (int i = 0; i < LANES; i += 4) {
+    const float a = in.lane[i], b = in.lane[i + 1], c = in.lane[i + 2], d = in.lane[i + 3];
+    if (is_signed) asm(PACK_QUAD("s8") : "=r"(out.quad[i / 4]) : "f"(a), "f"(b), "f"(c), "f"(d));
+    else asm(PACK_QUAD("u8") : "=r"(out.quad[i / 4]) : "f"(a), "f"(b), "f"(c), "f"(d));
+  }
+  return out.all;
+}
+#else
+INLINE floatv bytes_to_float(VEC(uchar) bytes, bool is_signed) {
+  return is_signed ? CONVERT(float, AS(char, bytes)) : CONVERT(float, bytes);
+}
+INLINE VEC(uchar) float_to_bytes(floatv x, bool is_signed) {
+  return CONVERT(uchar, is_signed ? float_to_small_int(x, -128.0f, 127.0f) : float_to_small_int(x, 0.0f, 255.0f));
+}
+#endif
 
 // Narrows so that a second rounding, to bf16, gives what one direct rounding would.
 INLINE floatv round_to_odd(longv x) {

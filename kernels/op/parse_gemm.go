@@ -195,7 +195,7 @@ func (g *gemmBuilder) checkDepth() error {
 	}
 	deepest := math.MaxInt32 / (reach(g.types[0], g.Product.ZeroA) * reach(g.types[1], g.Product.ZeroB))
 	if g.Product.K > deepest {
-		return fmt.Errorf("K = %d could overflow the i32 accumulator: the limit for %s by %s with these zero points is %d",
+		return fmt.Errorf("a K of %d could overflow the i32 accumulator: the limit for %s by %s with these zero points is %d",
 			g.Product.K, g.types[0], g.types[1], deepest)
 	}
 	return nil

@@ -26,7 +26,8 @@ func (p *page) table(indent string, rows [][]string) {
 	var aligned strings.Builder
 	writer := tabwriter.NewWriter(&aligned, 0, 0, 2, ' ', 0)
 	for _, row := range rows {
-		cells := make([]string, len(row))
+		// A short row would end the alignment of the columns that it lacks.
+		cells := make([]string, max(len(row), len(rows[0])))
 		for i, cell := range row {
 			cells[i] = text.Line(cell)
 		}

@@ -63,7 +63,8 @@ func (p *process) stop(grace time.Duration) string {
 
 	ended := make(chan error, 1)
 	go func() {
-		for range p.replies { //nolint:revive // Unread replies would block the reader.
+		for range p.replies {
+			continue // Unread replies would block the reader.
 		}
 		ended <- p.command.Wait()
 	}()

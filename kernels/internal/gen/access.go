@@ -20,6 +20,10 @@ const (
 
 func (s Space) accessTo(t op.Tensor, lanes int64) access {
 	variesInVector := func(t term) bool { return t.variable == "col" && t.divisor%lanes != 0 }
+	if s.Cols == 1 {
+		// Nothing is broadcast along such a row, so the lanes past it must read as zero.
+		return gathered
+	}
 	found := s.indexOf(t)
 	staysAligned := true
 	for _, dim := range found.irregular {

@@ -16,7 +16,7 @@ var floatSteps = map[string]string{
 	"sqrt":        "sqrt(x)",
 	"exp":         "exp(x)",
 	"log":         "log(x)",
-	"tanh":        "tanh(x)",
+	"tanh":        "saturating_tanh(x)",
 	"floor":       "floor(x)",
 	"ceil":        "ceil(x)",
 	"round":       "rint(x)",

@@ -67,7 +67,9 @@ func (v Value) Decode(t op.Type, expression string) string {
 		return expression
 	case t.IsFloat():
 		return fmt.Sprintf("%s_to_float(%s)", t, expression)
-	case !v.exact && t.Size() <= 2:
+	case !v.exact && t.Size() == 1:
+		return fmt.Sprintf("bytes_to_float(AS(uchar, %s), %t)", expression, t == op.I8)
+	case !v.exact && t.Size() == 2:
 		return fmt.Sprintf("small_int_to_float(%s)", convert("int", expression))
 	}
 	return convert(v.CType(), expression)
@@ -86,7 +88,9 @@ func (v Value) encode(t op.Type, expression string) string {
 		return convert(StorageType(t), expression)
 	case v.exact:
 		return fmt.Sprintf("SATURATE(%s, %s)", StorageType(t), expression)
-	case t.Size() <= 2:
+	case t.Size() == 1:
+		return fmt.Sprintf("AS(%s, float_to_bytes(%s, %t))", StorageType(t), expression, t == op.I8)
+	case t.Size() == 2:
 		limits := Integer(t)
 		return convert(StorageType(t), fmt.Sprintf("float_to_small_int(%s, %s, %s)", expression, floatLiteral(limits.lo), floatLiteral(limits.hi)))
 	}

@@ -1,0 +1,43 @@
+export CGO_ENABLED := 0
+
+LINT_VERSION := v2.15.0
+LINT := .tools/golangci-lint-$(LINT_VERSION)/golangci-lint
+INTEL := $(CURDIR)/.tools/intel
+INSTALL := sh .ci/install-packages
+CPU_DRIVER := pocl-opencl-icd ocl-icd-libopencl1
+
+.PHONY: build run test test-intel lint bench
+
+build:
+	go build -o gputop .
+
+run: build
+	@./gputop devices >/dev/null 2>&1 || $(INSTALL) "There is no OpenCL device, so the CPU will serve as one" $(CPU_DRIVER)
+	./gputop
+
+test:
+	@$(INSTALL) "The tests run on the CPU's OpenCL driver, a simulator and tmux" $(CPU_DRIVER) oclgrind tmux
+	go test -timeout 20m ./...
+
+# PoCL has no sub-groups, half arithmetic or dot product. Intel's CPU runtime has all three.
+test-intel: $(INTEL)
+	OCL_ICD_VENDORS=$(INTEL)/etc/OpenCL/vendors go test ./profiler -count 1 \
+		-run 'MMAD|Half|OpenVINO|RandomGEMMs|EveryKind|GEMMChains' -args -platform Intel
+
+$(INTEL):
+	@command -v micromamba >/dev/null || { echo "test-intel needs micromamba, to fetch intel-opencl-rt from conda-forge"; exit 1; }
+	micromamba create --yes --quiet --prefix $@ --channel conda-forge intel-opencl-rt
+
+lint: $(LINT)
+	@$(INSTALL) "The benchmark script is checked too" flake8 mypy
+	@unformatted=$$(gofmt -l $$(go list -f '{{.Dir}}/*.go' ./...)); test -z "$$unformatted" || { echo "run gofmt on: $$unformatted"; exit 1; }
+	go vet ./...
+	$(LINT) run ./...
+	flake8 bench
+	mypy --strict --ignore-missing-imports --cache-dir /dev/null bench
+
+$(LINT):
+	GOBIN=$(CURDIR)/$(@D) go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(LINT_VERSION)
+
+bench: build
+	python3 bench/peers.py ./gputop

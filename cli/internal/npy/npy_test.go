@@ -1,0 +1,56 @@
+package npy
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"gputop/kernels/op"
+)
+
+func file(dtype, fortran, shape, data string) string {
+	dictionary := fmt.Sprintf("{'descr': '%s', 'fortran_order': %s, 'shape': (%s), }\n", dtype, fortran, shape)
+	return "\x93NUMPY\x01\x00" + string([]byte{byte(len(dictionary)), 0}) + dictionary + data
+}
+
+func read(t *testing.T, content string, shape ...int64) ([]byte, error) {
+	t.Helper()
+	path := filepath.Join(t.TempDir(), "x.npy")
+	if err := os.WriteFile(path, []byte(content), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	return Read(path, op.Plain("src", op.I8, shape))
+}
+
+func TestAnyTypeOrderAndByteOrder(t *testing.T) {
+	for name, content := range map[string]string{
+		"bytes":      file("|i1", "False", "2, 2", "\x01\xfe\x03\x7f"),
+		"Fortran":    file("|i1", "True", "2, 2", "\x01\x03\xfe\x7f"),
+		"big-endian": file(">i2", "False", "1, 2, 2", "\x00\x01\xff\xfe\x00\x03\x70\x00"),
+		"halves":     file("<f2", "False", "2, 2", "\x00\x3c\x00\xc1\x00\x42\x00\x7c"),
+	} {
+		if got, err := read(t, content, 2, 2); err != nil || !slices.Equal(got, []byte{1, 0xfe, 3, 127}) {
+			t.Errorf("%s: %v, %v", name, got, err)
+		}
+	}
+}
+
+func TestBadFilesNameTheCause(t *testing.T) {
+	good := file("<i2", "False", "4,", "12345678")
+	for content, want := range map[string]string{
+		"":                                    "not a .npy file",
+		"1,2,3,4\n":                           "not a .npy file",
+		good[:30]:                             "damaged or cut short",
+		good[:len(good)-1]:                    "cut short",
+		"\x93NUMPY\x02\x00\xff\xff\xff\xff{}": "damaged",
+		file("<i2", "False", "2, 2", ""):      "has shape (2x2), but src is 4",
+		file("<c8", "False", "4,", ""):        "<c8",
+	} {
+		if _, err := read(t, content, 4); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%q gives %v, want %q", content, err, want)
+		}
+	}
+}

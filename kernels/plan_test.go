@@ -1,0 +1,142 @@
+package kernels
+
+import (
+	"slices"
+	"strings"
+	"testing"
+
+	"gputop/device"
+	"gputop/kernels/jit"
+	"gputop/kernels/op"
+)
+
+var (
+	cpu    = device.Info{Type: device.CPU, ComputeUnits: 2, MaxGroupSize: 4096, LocalBytes: 512 << 10}
+	gpu    = device.Info{Type: device.GPU, ComputeUnits: 132, MaxGroupSize: 1024, LocalBytes: 48 << 10, ComputeCapability: 90}
+	hopper = func() device.Info { d := gpu; d.Features = []string{featureWGMMA, featureHalf}; return d }()
+)
+
+func tryPlan(t *testing.T, text string, info device.Info, fused bool, options Options) (Plan, error) {
+	t.Helper()
+	problem, err := op.Parse(strings.Fields(text))
+	if err != nil {
+		t.Fatal(err)
+	}
+	return NewPlan(problem, info, fused, options)
+}
+
+func plan(t *testing.T, text string, info device.Info, options Options) Plan {
+	t.Helper()
+	p, err := tryPlan(t, text, info, true, options)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return p
+}
+
+func (p Plan) main() Launch {
+	return p.Launches[slices.IndexFunc(p.Launches, func(l Launch) bool { return l.Role == RoleMain })]
+}
+
+func (l Launch) macros(names string) string {
+	var values []string
+	for name := range strings.FieldsSeq(names) {
+		index := slices.IndexFunc(l.Source.Macros, func(m jit.Macro) bool { return m.Identifier() == name })
+		values = append(values, l.Source.Macros[index].Value)
+	}
+	return strings.Join(values, " ")
+}
+
+func TestSelector(t *testing.T) {
+	for _, c := range []struct {
+		problem string
+		info    device.Info
+		want    string
+	}{
+		{"gemm 15x16x17 --dt i8", hopper, "ref"}, {"gemm 16x16x16 --dt i8", cpu, "mmad"}, {"gemm 64x64x64", cpu, "reshaped"},
+		{"gemm 64x64x64", hopper, "tiled"}, {"gemm 64x64x64 --dt bf16", hopper, "hopper"}, {"gemm 64x64x64 --dt u8", hopper, "hopper"},
+		{"gemm 64x64x64 --dt f16", gpu, "tiled"}, {"gemm 64x64x64 --dt f16 --acc f16", hopper, "reshaped"},
+	} {
+		p := plan(t, c.problem, c.info, Options{})
+		if got := p.main().Variant; got != c.want || len(p.Choices) != len(gemmVariants) {
+			t.Errorf("%s on a %s: %s, want %s", c.problem, c.info.Type, got, c.want)
+		}
+		for _, choice := range p.Choices {
+			if choice.Chosen != (choice.Variant == c.want) || choice.Reason == "" {
+				t.Errorf("%s: %+v", c.problem, choice)
+			}
+		}
+	}
+}
+
+func TestForcedVariantSaysWhyItCannotServe(t *testing.T) {
+	for variant, want := range map[string]string{"mmad": "only i8 and u8", "Hopper": "would not build", "plain": "another operation"} {
+		if p := plan(t, "gemm 64x64x64 --dt f16", gpu, Options{Variant: variant}); !strings.Contains(p.Unsupported, want) || p.Launches != nil {
+			t.Errorf("%s: %q", variant, p.Unsupported)
+		}
+	}
+}
+
+func TestMMADHeuristic(t *testing.T) {
+	const names = "SUB_GROUP_SIZE TILE_NUM TILE_SIZE_M TILE_SIZE_N TILE_SIZE_K OUTPUT_LEFTOVERS_M OUTPUT_LEFTOVERS_N OUTPUT_LEFTOVERS_K MMAD"
+	for shape, want := range map[string]string{
+		"1024x1024x1024":                    "16 2 32 16 64 0 0 0 MMAD_16x16",
+		"1024x1024x1024 --beta 1":           "16 1 16 16 64 0 0 0 MMAD_16x16",
+		"1040x1024x1024":                    "16 1 16 16 64 0 0 0 MMAD_16x16",
+		"1032x1024x1024":                    "8 1 8 8 32 0 0 0 MMAD_8x8",
+		"448x448x448":                       "8 1 8 8 32 0 0 0 MMAD_8x8",
+		"448x448x448 --trans nt":            "16 1 16 16 64 0 0 0 MMAD_16x16",
+		"128x128x128 --trans tt --batch 99": "8 1 8 8 32 0 0 0 MMAD_8x8",
+		"501x502x503":                       "16 1 16 16 64 5 6 55 MMAD_16x16",
+	} {
+		if got := plan(t, "gemm "+shape+" --dt i8", cpu, Options{}).main().macros(names); got != want {
+			t.Errorf("%s: %s, want %s", shape, got, want)
+		}
+	}
+}
+
+func TestTunablesChangeGeometryAndPacking(t *testing.T) {
+	options := Options{Overrides: []jit.Macro{{Name: "K0", Value: "16"}, {Name: "M0", Value: "2"}, {Name: "V0", Value: "3"}}}
+	p := plan(t, "gemm 20x32x20", cpu, options)
+	if packed, groups := p.Launches[0].Output.Stored(), p.main().Grid.Groups; packed != 24*32 || groups != 10*2 {
+		t.Errorf("A packs into %d elements, and the multiply has %d groups", packed, groups)
+	}
+	_, err := tryPlan(t, "reorder 64", cpu, true, Options{Overrides: []jit.Macro{{Name: "NVECT", Value: "5"}}})
+	if err == nil || !strings.Contains(err.Error(), "NVECT must be one of 1 2 4 8 16") {
+		t.Errorf("a bad tunable gives %v", err)
+	}
+}
+
+func TestPrepackedKeepsOnlyBOutOfTheTime(t *testing.T) {
+	for info, want := range map[*device.Info]string{&cpu: "column_sums reshape_rhs", &hopper: "column_sums pack_b tensor_maps"} {
+		variant := map[string]string{device.CPU: "reshaped"}[info.Type]
+		var setup []string
+		for _, launch := range plan(t, "gemm 64x64x60 --dt u8 --zero-points 1:1 --prepacked", *info, Options{Variant: variant}).Launches {
+			if launch.Setup {
+				setup = append(setup, launch.Name)
+			}
+		}
+		if got := strings.Join(setup, " "); got != want {
+			t.Errorf("untimed: %s, want %s", got, want)
+		}
+	}
+}
+
+func TestUnitTypeAndStepTypes(t *testing.T) {
+	for types, want := range map[string]string{
+		"i16:f32": "short 1 0 max(x, (-(x)))", "u16:i16": "short 1 0 max(x, (-(x)))", "f16:u16": "ushort 0 1 fabs(x)",
+		"u8:i8": "char 0 0 max(x, (-(x)))", "i64:u8": "long 0 0 max(x, sub_sat((longv)0, x))", "f32": "float 0 0 fabs(x)",
+	} {
+		if got := plan(t, "reorder 8 --post abs --dt "+types, cpu, Options{}).main().macros("UNIT_TYPE INT16_UNIT_USED UINT16_UNIT_USED POST0_FUNC"); got != want {
+			t.Errorf("%s: %s, want %s", types, got, want)
+		}
+	}
+}
+
+func TestBytesCountEachPlansTraffic(t *testing.T) {
+	for fused, want := range map[bool]int64{true: 4 * (3*100 + 10), false: 4 * (2*100 + 2*100 + 10 + 3*100)} {
+		if p, err := tryPlan(t, "activation 10x10 --alg relu --post bias,sum", cpu, fused, Options{}); err != nil || p.Bytes() != want {
+			t.Errorf("fused %v: %d bytes, want %d (%v)", fused, p.Bytes(), want, err)
+		}
+	}
+}

@@ -1,0 +1,194 @@
+package ref
+
+import (
+	"bytes"
+	"math"
+	"math/rand/v2"
+	"strings"
+	"testing"
+
+	"gputop/kernels/op"
+)
+
+func parse(t *testing.T, text string) *op.Problem {
+	t.Helper()
+	p, err := op.Parse(strings.Fields(text))
+	if err != nil {
+		t.Fatal(err)
+	}
+	return p
+}
+
+func seeded(t *testing.T, p *op.Problem, seed uint64) Inputs {
+	t.Helper()
+	inputs, err := Seed(p, seed, nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return inputs
+}
+
+func apply(t *testing.T, step string, x value) value {
+	t.Helper()
+	return compileStep(parse(t, "reorder 1 --post "+step).Post[0], op.Value{})(x, operands{})
+}
+
+// The values are the defining formulas at -1.5 and 0.75, worked out with Python's math module.
+func TestActivationValuesAndTightness(t *testing.T) {
+	for step, want := range map[string][2]float64{
+		"abs":                  {1.5, 0.75},
+		"negative":             {1.5, -0.75},
+		"sign":                 {-1, 1},
+		"square":               {2.25, 0.5625},
+		"sqrt":                 {math.NaN(), 0.8660254038},
+		"exp":                  {0.2231301601, 2.117000017},
+		"log":                  {math.NaN(), -0.2876820725},
+		"tanh":                 {-0.9051482536, 0.6351489524},
+		"floor":                {-2, 0},
+		"ceil":                 {-1, 1},
+		"round":                {-2, 1},
+		"relu":                 {0, 0.75},
+		"relu:0.25":            {-0.375, 0.75},
+		"clip:-1:0.5":          {-1, 0.5},
+		"linear:2:5":           {2, 6.5},
+		"pow:2:3":              {-6.75, 0.84375},
+		"elu:2":                {-1.55373968, 0.75},
+		"sigmoid":              {0.1824255238, 0.6791786992},
+		"swish:2":              {-0.07113880977, 0.6131808571},
+		"softplus:2":           {0.02429367579, 0.850706639},
+		"mish":                 {-0.2980997422, 0.6100183352},
+		"gelu":                 {-0.1002108019, 0.5800294857},
+		"gelu_tanh":            {-0.100428423, 0.5799605552},
+		"hardsigmoid":          {0.25, 0.625},
+		"hardswish:0.25:0.625": {-0.375, 0.609375},
+	} {
+		for i, x := range []float64{-1.5, 0.75} {
+			got := apply(t, step, point(x))
+			if math.IsNaN(want[i]) {
+				if !got.nan || got.hasNumbers() {
+					t.Errorf("%s(%v) is %s, want NaN", step, x, got)
+				}
+			} else if size := math.Abs(want[i]); math.Abs(got.ideal-want[i]) > 2e-7*size || got.hi-got.lo > 1e-4*size {
+				t.Errorf("%s(%v) is %v, within %s; want %v", step, x, got.ideal, got, want[i])
+			}
+		}
+	}
+}
+
+func TestEitherSideOfAJumpIsAccepted(t *testing.T) {
+	straddling := value{lo: 2.4999998, hi: 2.5000002, ideal: 2.5}
+	if got := apply(t, "round", straddling); got.lo != 2 || got.hi != 3 {
+		t.Errorf("round gives %s", got)
+	}
+	if got := binaryAlgs["eq"](straddling, point(2.5)); got.lo != 0 || got.hi != 1 || !got.tooWide() {
+		t.Errorf("eq gives %s", got)
+	}
+	if got := binaryAlgs["lt"](straddling, point(2.6)); got.lo != 1 || got.tooWide() {
+		t.Errorf("lt gives %s", got)
+	}
+}
+
+func TestNarrowingRoundsOnce(t *testing.T) {
+	for _, c := range []struct {
+		to      op.Type
+		x, want float64
+	}{
+		{op.F16, 1 + 0x1p-11 + 0x1p-40, 1 + 0x1p-10}, {op.F16, 1 + 0x1p-11, 1}, {op.F16, 0x1p-25 + 0x1p-60, 0x1p-24}, {op.F16, 1e300, math.Inf(1)},
+		{op.BF16, 257 + 0x1p-30, 258}, {op.BF16, -257, -256}, {op.BF16, 1e300, math.Inf(1)},
+	} {
+		if got := formatOf(c.to).round(c.x); got != c.want {
+			t.Errorf("%v as %s is %v, want %v", c.x, c.to, got, c.want)
+		}
+	}
+}
+
+func TestGEMMBoundAtLargeK(t *testing.T) {
+	const depth = 14336
+	c := checker{problem: parse(t, "gemm 1x1x14336")}
+	random := rand.New(rand.NewPCG(1, 1))
+	for name, draw := range map[string]func() float32{
+		"signed": func() float32 { return 2*random.Float32() - 1 }, "positive": random.Float32, "equal": func() float32 { return 0.1 },
+	} {
+		a, b := make([]float32, depth), make([]float32, depth)
+		var forward, backward float32
+		for k := range a {
+			a[k], b[k] = draw(), draw()
+		}
+		for k := range a {
+			forward += a[k] * b[k]
+			backward += a[depth-1-k] * b[depth-1-k]
+		}
+		bound := c.dot(a, b)
+		typical := max(math.Abs(bound.ideal), math.Sqrt(depth)/3)
+		if !bound.contains(float64(forward)) || !bound.contains(float64(backward)) || bound.hi-bound.ideal > 0.004*typical {
+			t.Errorf("%s: sums %v and %v, bound %s, typical size %v", name, forward, backward, bound, typical)
+		}
+	}
+}
+
+func TestSamplesReachEdgesAndEveryTile(t *testing.T) {
+	p := parse(t, "gemm 8192x4096x1024")
+	c := checker{problem: p, dst: Array{Tensor: p.Dst}}
+	seen, tiles := map[[2]int64]int{}, map[[2]int64]bool{}
+	for _, l := range c.sampleGEMM() {
+		for _, row := range l.rows {
+			for _, col := range l.cols {
+				if seen[[2]int64{row, col}]++; seen[[2]int64{row, col}] > 1 {
+					t.Fatalf("[%d, %d] is counted twice", row, col)
+				}
+				tiles[[2]int64{row / 16, col / 16}] = true
+			}
+		}
+	}
+	for i := range int64(4096) {
+		if seen[[2]int64{0, i}]+seen[[2]int64{8191, i}]+seen[[2]int64{2 * i, 0}]+seen[[2]int64{2*i + 1, 4095}] != 4 {
+			t.Fatalf("an edge is missed at %d", i)
+		}
+	}
+	if len(tiles) != 8192*4096/256 {
+		t.Errorf("%d tiles of 16 x 16 are sampled", len(tiles))
+	}
+}
+
+func TestSeedsRepeatAndDiffer(t *testing.T) {
+	p := parse(t, "binary 999 999 --alg add")
+	first := seeded(t, p, 7)
+	if !bytes.Equal(first["src0"].Data, seeded(t, p, 7)["src0"].Data) || bytes.Equal(first["src0"].Data, seeded(t, p, 8)["src0"].Data) ||
+		bytes.Equal(first["src0"].Data, first["src1"].Data) {
+		t.Error("one seed must give the same inputs, and each input and seed its own")
+	}
+}
+
+func TestSeededOutputsAreVaried(t *testing.T) {
+	for _, text := range []string{
+		"activation 999 --alg log", "activation 999 --alg exp --dt i16:f16", "activation 999 --alg negative --post sqrt",
+		"binary 999 999 --alg mul --dt i8", "binary 999 999 --alg eq", "binary 999 999 --alg div --dt u8", "reorder 999 --dt i64:u8",
+		"reorder 999 --dt i32:f16 --post scale,tanh,quantize:u8:channel",
+	} {
+		p := parse(t, text)
+		chain, counts, dull := newEvaluator(p, true, seeded(t, p, 1)), map[float64]int{}, 0
+		for i := range int64(999) {
+			x := chain.at(op.Point{5: i}, value{}).converted(formatOf(p.Dst.Type))
+			if counts[x.ideal]++; x.nan || x.saturates(formatOf(p.Dst.Type)) || counts[x.ideal] > 700 {
+				dull++
+			}
+		}
+		if dull > 150 {
+			t.Errorf("%s: %d of 999 outputs are saturated, NaN or all alike", text, dull)
+		}
+	}
+}
+
+func TestQuantizeRangesAreOrdered(t *testing.T) {
+	p := parse(t, "reorder 8 --post quantize:i8")
+	given := Inputs{}
+	for i, bound := range []float64{500, -500} {
+		operand := p.Post[0].Operands[i]
+		array := NewArray(operand, make([]byte, 4))
+		array.SetFloat(0, bound)
+		given[operand.Name] = array
+		if _, err := Seed(p, 1, given); (err != nil) != (i == 1) {
+			t.Errorf("with %d bounds given: %v", i+1, err)
+		}
+	}
+}
