@@ -13,7 +13,7 @@ var layers = [][]string{
 	{"gputop/cli"},
 	{"gputop/ui"},
 	{"gputop/profiler/report", "gputop/profiler/worker"},
-	{"gputop/profiler/internal", "gputop/internal/wording"},
+	{"gputop/profiler/internal", "gputop/internal/wording", "gputop/internal/kerneldir"},
 	{"gputop/profiler"},
 	{"gputop/kernels", "gputop/kernels/ref"},
 	{"gputop/kernels/internal", "gputop/device/opencl", "gputop/device/telemetry"},

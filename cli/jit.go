@@ -3,6 +3,8 @@ package cli
 import (
 	"fmt"
 
+	"gputop/internal/kerneldir"
+	"gputop/internal/text"
 	"gputop/profiler"
 	"gputop/profiler/report"
 )
@@ -24,8 +26,14 @@ func (*jitCommand) Help() string {
 
 func (c *jitCommand) Run(a *app) error {
 	if c.Export != "" {
-		if err := exportTemplates(c.Export, a.stderr); err != nil {
+		kept, err := kerneldir.Export(c.Export)
+		if err != nil {
 			return fmt.Errorf("--export: %w", err)
+		}
+		for _, path := range kept {
+			if _, err := fmt.Fprintf(a.stderr, "kept %s, which differs from gputop's\n", text.Line(path)); err != nil {
+				return err
+			}
 		}
 		if len(c.Problem) == 0 && c.Preset == "" {
 			return nil

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"gputop/internal/kerneldir"
 	"gputop/internal/suggest"
 	"gputop/kernels"
 	"gputop/kernels/jit"
@@ -112,7 +113,7 @@ func (f *problemFlags) options(options kernels.Options) (_ kernels.Options, err 
 		options.Overrides = jit.Override(options.Overrides, []jit.Macro{override})
 	}
 	if f.KernelDir != "" {
-		if options.Templates, err = readEditedTemplates(f.KernelDir); err != nil {
+		if options.Templates, err = kerneldir.Read(f.KernelDir); err != nil {
 			return options, fmt.Errorf("--kernel-dir: %w", err)
 		}
 	}

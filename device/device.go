@@ -29,6 +29,8 @@ type Info struct {
 	CacheBytes    int64  `json:"cache_bytes"`
 	LocalBytes    int64  `json:"local_bytes"`
 	MaxGroupSize  int64  `json:"max_group_size"`
+	// PCIAddress is empty where the driver gives none.
+	PCIAddress string `json:"pci_address,omitempty"`
 	// ComputeCapability is NVIDIA's, as 90 for 9.0, and 0 on other devices.
 	ComputeCapability int `json:"compute_capability,omitempty"`
 	// RoundsDivision says that division and sqrt can be built correctly rounded.
@@ -71,6 +73,8 @@ type Times struct{ Queued, Submit, Start, End int64 }
 type Queue interface {
 	// Build returns the compiler's log whether or not it succeeds.
 	Build(source, options string) (program Program, log string, err error)
+	// Assembly is the program's machine-level text, or empty where the driver gives only a binary.
+	Assembly(program Program) string
 	// Bind makes a kernel. Each argument is a Buffer or a uint32.
 	Bind(program Program, entry string, args ...any) (Kernel, error)
 

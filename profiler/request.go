@@ -23,6 +23,8 @@ type Runner interface {
 	Devices(ctx context.Context) ([]device.Info, error)
 	// Probe describes one device with its Features, which takes a few builds.
 	Probe(ctx context.Context, index int) (device.Info, error)
+	// Readings takes a device's and its host's readings. It does not wait for a run to end.
+	Readings(ctx context.Context, info device.Info) (device.Readings, error)
 	// Run builds, verifies and times. It tells progress what it is doing.
 	Run(ctx context.Context, request Request, progress func(Progress)) (Result, error)
 }
@@ -66,6 +68,8 @@ type Request struct {
 	Tensors map[string][]byte `json:"-"`
 	// Keep asks for the inputs and the verified outputs in Result.Tensors.
 	Keep bool `json:"keep"`
+	// Assembly asks for each kernel's Assembly.
+	Assembly bool `json:"assembly"`
 }
 
 // Parse reads the request's problem.
@@ -81,6 +85,8 @@ type Progress struct {
 	Plan string `json:"plan,omitempty"`
 	// Done is the share of the timing budget that is spent.
 	Done float64 `json:"done,omitempty"`
+	// EstimateNS is the plan's latest time, while it is being timed.
+	EstimateNS int64 `json:"estimate_ns,omitempty"`
 	// Deadline is how long this may take before it counts as hung.
 	Deadline time.Duration `json:"deadline_ns"`
 	// Partial is the result so far. It comes whenever a plan has been built or checked.

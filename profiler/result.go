@@ -79,6 +79,8 @@ type Timing struct {
 	OpsPerS    float64  `json:"ops_per_s"`
 	BytesPerS  float64  `json:"bytes_per_s"`
 	Samples    int      `json:"samples"`
+	// SamplesNS are the samples in order, thinned evenly to 200 at most.
+	SamplesNS []int64 `json:"samples_ns"`
 	// Repeats is how many runs of the plan one sample averages.
 	Repeats int `json:"repeats"`
 }
@@ -111,8 +113,10 @@ type Kernel struct {
 	BuildNS     int64            `json:"build_ns"`
 	Resources   *jit.Resources   `json:"resources,omitempty"`
 	// Source is given only for GoalBuild.
-	Source string  `json:"source,omitempty"`
-	Events *Events `json:"events,omitempty"`
+	Source string `json:"source,omitempty"`
+	// Assembly is PTX, where it was asked for and the driver gives it.
+	Assembly string  `json:"assembly,omitempty"`
+	Events   *Events `json:"events,omitempty"`
 }
 
 // Events are a kernel's median times from a pass with an event on every launch. Events cost
@@ -121,6 +125,8 @@ type Events struct {
 	QueuedToSubmitNS int64 `json:"queued_to_submit_ns"`
 	SubmitToStartNS  int64 `json:"submit_to_start_ns"`
 	StartToEndNS     int64 `json:"start_to_end_ns"`
+	// StartNS is from the start of the plan's first timed launch.
+	StartNS int64 `json:"start_ns"`
 }
 
 // Speedup compares the plans.

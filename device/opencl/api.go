@@ -40,11 +40,15 @@ const (
 	deviceExtensions      = 0x1030
 	deviceCapabilityMajor = 0x4000
 	deviceCapabilityMinor = 0x4001
+	deviceTopologyAMD     = 0x4037
+	devicePCIBusInfo      = 0x410f
 
 	fpRoundedDivideSqrt = 1 << 7
 	queueProfiling      = 1 << 1
 	memReadWrite        = 1 << 0
 	bufferRegion        = 0x1220
+	programBinarySizes  = 0x1165
+	programBinaries     = 0x1166
 	programBuildLog     = 0x1183
 	eventStatus         = 0x11d3
 	profilingQueued     = 0x1280 // submit, start and end follow it
@@ -99,9 +103,9 @@ type api struct {
 	enqueueFill         func(queue, buffer uintptr, pattern *byte, patternSize, offset, size uintptr, waits uint32, waitList, event *uintptr) status
 	enqueueKernel       func(queue, kernel uintptr, dims uint32, offset, global, local *uintptr, waits uint32, waitList, event *uintptr) status
 
-	enqueueWrite, enqueueRead                                                 transferFunc
-	getPlatformInfo, getDeviceInfo, getEventInfo, getProfilingInfo            infoFunc
-	flush, finish, releaseProgram, releaseKernel, releaseBuffer, releaseEvent func(object uintptr) status
+	enqueueWrite, enqueueRead                                                      transferFunc
+	getPlatformInfo, getDeviceInfo, getProgramInfo, getEventInfo, getProfilingInfo infoFunc
+	flush, finish, releaseProgram, releaseKernel, releaseBuffer, releaseEvent      func(object uintptr) status
 }
 
 func bindAPI(library uintptr) (*api, error) {
@@ -116,7 +120,8 @@ func bindAPI(library uintptr) (*api, error) {
 		"clCreateSubBuffer": &cl.createSubBuffer, "clEnqueueWriteBuffer": &cl.enqueueWrite,
 		"clEnqueueReadBuffer": &cl.enqueueRead, "clEnqueueFillBuffer": &cl.enqueueFill,
 		"clEnqueueNDRangeKernel": &cl.enqueueKernel, "clFlush": &cl.flush, "clFinish": &cl.finish,
-		"clGetEventInfo": &cl.getEventInfo, "clGetEventProfilingInfo": &cl.getProfilingInfo,
+		"clGetProgramInfo": &cl.getProgramInfo,
+		"clGetEventInfo":   &cl.getEventInfo, "clGetEventProfilingInfo": &cl.getProfilingInfo,
 		"clReleaseProgram": &cl.releaseProgram, "clReleaseKernel": &cl.releaseKernel,
 		"clReleaseMemObject": &cl.releaseBuffer, "clReleaseEvent": &cl.releaseEvent,
 	} {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"unsafe"
 
 	"gputop/device"
 )
@@ -92,5 +93,20 @@ func (cl *api) describe(platform, id uintptr) device.Info {
 	if info.Has("cl_nv_device_attribute_query") {
 		info.ComputeCapability = int(10*get.number(id, deviceCapabilityMajor) + get.number(id, deviceCapabilityMinor))
 	}
+	info.PCIAddress = cl.pciAddress(id, info)
 	return info
+}
+
+// pciAddress is how a device is matched with its sensors. Names repeat, so they cannot serve.
+func (cl *api) pciAddress(id uintptr, info device.Info) string {
+	const format = "%04x:%02x:%02x.%x"
+	var bus [4]uint32
+	if info.Has("cl_khr_pci_bus_info") && cl.getDeviceInfo(id, devicePCIBusInfo, unsafe.Sizeof(bus), unsafe.Pointer(&bus), nil) == 0 {
+		return fmt.Sprintf(format, bus[0], bus[1], bus[2], bus[3])
+	}
+	var topology [24]byte
+	if info.Has("cl_amd_device_attribute_query") && cl.getDeviceInfo(id, deviceTopologyAMD, unsafe.Sizeof(topology), unsafe.Pointer(&topology), nil) == 0 {
+		return fmt.Sprintf(format, 0, topology[21], topology[22], topology[23])
+	}
+	return ""
 }

@@ -3,6 +3,7 @@ package opencl
 import (
 	"fmt"
 	"runtime"
+	"strings"
 	"sync"
 	"unsafe"
 
@@ -14,6 +15,8 @@ type queue struct {
 	device, context, handle uintptr
 	// oneBuildAtATime is set for a driver whose compiler is not safe to call concurrently.
 	oneBuildAtATime *sync.Mutex
+	// binariesArePTX is true of NVIDIA's driver. Others give machine code, and PoCL compiles again to do so.
+	binariesArePTX bool
 }
 
 // Open makes a context and a profiling queue, which last as long as the process.
@@ -27,7 +30,7 @@ func (d Device) Open() (device.Queue, error) {
 	if code != 0 {
 		return nil, code.err("clCreateCommandQueue")
 	}
-	q := &queue{cl: d.cl, device: d.id, context: context, handle: handle}
+	q := &queue{cl: d.cl, device: d.id, context: context, handle: handle, binariesArePTX: d.Info.ComputeCapability > 0}
 	if d.Info.Platform == "Oclgrind" {
 		q.oneBuildAtATime = new(sync.Mutex)
 	}
@@ -58,6 +61,21 @@ func (q *queue) Build(source, options string) (device.Program, string, error) {
 		return 0, log, code.err("clBuildProgram")
 	}
 	return device.Program(program), log, nil
+}
+
+func (q *queue) Assembly(program device.Program) string {
+	if !q.binariesArePTX {
+		return ""
+	}
+	binary := make([]byte, q.cl.getProgramInfo.number(uintptr(program), programBinarySizes)+1)
+	start := &binary[0]
+	var pinner runtime.Pinner
+	pinner.Pin(start)
+	defer pinner.Unpin()
+	if q.cl.getProgramInfo(uintptr(program), programBinaries, unsafe.Sizeof(start), unsafe.Pointer(&start), nil) != 0 {
+		return ""
+	}
+	return strings.TrimRight(string(binary), "\x00")
 }
 
 func (q *queue) Bind(program device.Program, entry string, args ...any) (device.Kernel, error) {

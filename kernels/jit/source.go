@@ -70,6 +70,11 @@ func (s *Source) include(name string, read func(string) (string, error), seen ma
 	return nil
 }
 
+// Origin gives the file and line that a line of Text came from. Both count from 1.
+func (s Source) Origin(number int) (file string, line int) {
+	return s.lines[number-1].file, s.lines[number-1].number
+}
+
 // Uses reports whether any template or other macro mentions the identifier.
 func (s Source) Uses(name string) bool {
 	return slices.ContainsFunc(s.lines, func(l line) bool {

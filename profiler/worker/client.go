@@ -19,22 +19,32 @@ type Client struct {
 
 	mutex   sync.Mutex
 	running *process
+	// opened has the indexes of the devices that the worker holds a context on.
+	opened sync.Map
+	// monitor is a second worker, so that readings arrive while the first is busy or hung.
+	monitor *Client
 }
 
 // NewClient takes the command line that runs Serve.
-func NewClient(command ...string) *Client { return &Client{command: command} }
+func NewClient(command ...string) *Client {
+	return &Client{command: command, monitor: &Client{command: command}}
+}
 
 // Close ends the worker. Cancel any call that is under way first.
 func (c *Client) Close() {
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
 	c.stop(time.Second)
+	if c.monitor != nil {
+		c.monitor.Close()
+	}
 }
 
 func (c *Client) stop(grace time.Duration) (how string) {
 	if c.running != nil {
 		how, c.running = c.running.stop(grace), nil
 	}
+	c.opened.Clear()
 	return how
 }
 
@@ -57,6 +67,11 @@ func (c *Client) exchange(ctx context.Context, request message, progress func(pr
 		if err := c.connect(ctx); err != nil {
 			return message{}, err
 		}
+	}
+	if request.Probe != nil {
+		c.opened.Store(*request.Probe, true)
+	} else if request.Request != nil {
+		c.opened.Store(request.Request.Device, true)
 	}
 	// If this fails the worker is dead, and await says why.
 	go func(p *process) { _ = send(p.input, request) }(c.running)
@@ -121,6 +136,16 @@ func (c *Client) Probe(ctx context.Context, index int) (device.Info, error) {
 		return device.Info{}, err
 	}
 	return devices[0], nil
+}
+
+// Readings takes a device's and its host's readings.
+func (c *Client) Readings(ctx context.Context, info device.Info) (device.Readings, error) {
+	reply, err := c.monitor.exchange(ctx, message{Sense: &info.PCIAddress}, nil)
+	// In a container the driver's process ids are not ours, so the worker is counted out instead.
+	if _, own := c.opened.Load(info.Index); own && reply.Readings.OtherProcesses != nil {
+		*reply.Readings.OtherProcesses = max(0, *reply.Readings.OtherProcesses-1)
+	}
+	return reply.Readings, err
 }
 
 func (c *Client) describe(ctx context.Context, request message) ([]device.Info, error) {

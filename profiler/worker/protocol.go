@@ -22,14 +22,17 @@ const protocolVersion = 1
 // message is any line in either direction. One of its groups of fields is set.
 type message struct {
 	// From the client.
-	List    bool              `json:"list,omitempty"`
-	Probe   *int              `json:"probe,omitempty"`
+	List  bool `json:"list,omitempty"`
+	Probe *int `json:"probe,omitempty"`
+	// Sense asks for the readings at a PCI address.
+	Sense   *string           `json:"sense,omitempty"`
 	Request *profiler.Request `json:"request,omitempty"`
 
 	// From the worker. Anything but Progress ends an exchange.
 	Hello    int                `json:"gputop_worker,omitempty"`
 	Progress *profiler.Progress `json:"progress,omitempty"`
 	Devices  []device.Info      `json:"devices,omitempty"`
+	Readings device.Readings    `json:"readings,omitzero"`
 	Result   *profiler.Result   `json:"result,omitempty"`
 	Failure  *failure           `json:"failure,omitempty"`
 

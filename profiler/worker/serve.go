@@ -14,6 +14,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"gputop/device/opencl"
+	"gputop/device/telemetry"
 	"gputop/profiler"
 	"gputop/profiler/internal/engine"
 )
@@ -38,7 +39,9 @@ func Serve() error {
 		s := server{replies: replies, devices: sync.OnceValues(opencl.Devices), engines: map[int]*engine.Engine{}}
 		for request := range requests {
 			s.reply(s.answer(request))
-			debug.FreeOSMemory()
+			if request.Request != nil {
+				debug.FreeOSMemory()
+			}
 		}
 	}()
 	for input := bufio.NewReader(os.Stdin); ; {
@@ -77,6 +80,9 @@ func (s *server) reply(m message) {
 }
 
 func (s *server) answer(request message) message {
+	if request.Sense != nil {
+		return message{Readings: telemetry.Read(*request.Sense)}
+	}
 	devices, err := s.devices()
 	if err != nil {
 		return message{Failure: &failure{kindNoDevice, "no OpenCL device: " + err.Error()}}

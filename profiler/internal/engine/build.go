@@ -89,6 +89,9 @@ func (r *run) buildRound(p *plan, first, end int) {
 		kernel := &p.outcome.Kernels[first+i]
 		kernel.BuildLog, kernel.BuildNS = b.log, b.took.Nanoseconds()
 		kernel.Diagnostics, kernel.Resources = p.Launches[first+i].Source.Diagnose(b.log), jit.ReadResources(b.log)
+		if b.err == nil && r.request.Assembly {
+			kernel.Assembly = r.queue.Assembly(b.program)
+		}
 		p.programs = append(p.programs, b.program)
 		if b.err != nil && p.outcome.Status == profiler.OK {
 			p.outcome.Fail(profiler.BuildFailed, explainBuildFailure(*kernel, b.err))

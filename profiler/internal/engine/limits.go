@@ -8,6 +8,7 @@ import (
 	"github.com/shirou/gopsutil/v3/mem"
 
 	"gputop/device"
+	"gputop/device/telemetry"
 	"gputop/kernels/op"
 	"gputop/profiler"
 )
@@ -44,6 +45,10 @@ func (r *run) checkLimits() error {
 
 func (r *run) checkTotals(onDevice, onHost int64) error {
 	room, what := r.info.MemoryBytes, "the device has"
+	if gpu := telemetry.Read(r.info.PCIAddress); gpu.UsedBytes != nil && gpu.TotalBytes != nil && *gpu.TotalBytes <= 1.1*float64(room) && *gpu.TotalBytes >= 0.9*float64(room) {
+		// The sensors speak for this device only if they agree on its size: a partition or an APU differs.
+		room, what = min(room, int64(*gpu.TotalBytes-*gpu.UsedBytes)), "the device's free memory is"
+	}
 	host, err := mem.VirtualMemory()
 	if err == nil && r.info.Type == device.CPU {
 		// The other half holds the host's copies.

@@ -115,7 +115,7 @@ func (s *sampler) adaptGate(perLaunch time.Duration, count int, opened bool) {
 
 func (s *sampler) announce(done float64) {
 	deadline := s.run.launchDeadline()*time.Duration(len(s.timed)) + time.Second
-	s.run.progress(profiler.Progress{Phase: "timing", Plan: s.plan.outcome.Fusion, Done: done, Deadline: deadline})
+	s.run.progress(profiler.Progress{Phase: "timing", Plan: s.plan.outcome.Fusion, Done: done, EstimateNS: int64(s.estimate), Deadline: deadline})
 }
 
 // sample times one batch between two events, with none inside. An untimed repeat goes first,

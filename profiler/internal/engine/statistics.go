@@ -11,7 +11,8 @@ import (
 )
 
 const (
-	confidence = 0.95
+	confidence      = 0.95
+	mostKeptSamples = 200
 	// fewestSamples is the fewest whose range holds the median with that confidence.
 	fewestSamples = 6
 	// A ratio must be clear of 1 by leastDifference to be called, and plans whose whole
@@ -41,7 +42,7 @@ func (r *run) summarise(samplers []*sampler) {
 		}
 		s.plan.outcome.Timing = s.timing()
 		for i, index := range s.timed {
-			s.plan.outcome.Kernels[index].Events = medianEvents(s.events[i])
+			s.plan.outcome.Kernels[index].Events = medianEvents(s.events[i], s.events[0])
 		}
 	}
 	if len(samplers) == 2 && r.result.OK() {
@@ -55,23 +56,33 @@ func (s *sampler) timing() *profiler.Timing {
 	return &profiler.Timing{
 		MedianNS: int64(centre), IntervalNS: [2]int64{int64(lo), int64(math.Ceil(hi))},
 		OpsPerS: s.run.problem.Operations() / max(centre, 1) * 1e9, BytesPerS: float64(s.plan.Bytes()) / max(centre, 1) * 1e9,
-		Samples: len(s.samples), Repeats: s.repeats,
+		Samples: len(s.samples), SamplesNS: thin(s.samples), Repeats: s.repeats,
 	}
 }
 
-func medianEvents(passes []device.Times) *profiler.Events {
-	over := func(span func(device.Times) int64) int64 {
+func thin(samples []float64) []int64 {
+	kept := make([]int64, min(len(samples), mostKeptSamples))
+	for i := range kept {
+		kept[i] = int64(math.Round(samples[i*len(samples)/len(kept)]))
+	}
+	return kept
+}
+
+// medianEvents takes one launch's times in each pass, and those of the plan's first launch.
+func medianEvents(own, first []device.Times) *profiler.Events {
+	over := func(span func(own, first device.Times) int64) int64 {
 		var spans []float64
-		for _, times := range passes {
-			spans = append(spans, float64(max(0, span(times))))
+		for pass, times := range own {
+			spans = append(spans, float64(max(0, span(times, first[pass]))))
 		}
 		centre, _, _ := median(spans)
 		return int64(centre)
 	}
 	return &profiler.Events{
-		QueuedToSubmitNS: over(func(t device.Times) int64 { return t.Submit - t.Queued }),
-		SubmitToStartNS:  over(func(t device.Times) int64 { return t.Start - t.Submit }),
-		StartToEndNS:     over(func(t device.Times) int64 { return t.End - t.Start }),
+		QueuedToSubmitNS: over(func(t, _ device.Times) int64 { return t.Submit - t.Queued }),
+		SubmitToStartNS:  over(func(t, _ device.Times) int64 { return t.Start - t.Submit }),
+		StartToEndNS:     over(func(t, _ device.Times) int64 { return t.End - t.Start }),
+		StartNS:          over(func(t, first device.Times) int64 { return t.Start - first.Start }),
 	}
 }
 

@@ -1,10 +1,10 @@
-package cli
+// Package kerneldir reads and writes a folder of kernel templates that a user may edit.
+package kerneldir
 
 import (
 	"bytes"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -13,14 +13,13 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
-	"gputop/internal/text"
 	"gputop/kernels"
 )
 
 const largestTemplate = 1 << 20
 
-// readEditedTemplates returns the .cl files in a folder that are not the embedded ones.
-func readEditedTemplates(folder string) (map[string]string, error) {
+// Read returns the .cl files in a folder that are not the embedded ones.
+func Read(folder string) (map[string]string, error) {
 	entries, err := os.ReadDir(folder)
 	if err != nil {
 		return nil, err
@@ -66,28 +65,29 @@ func readTemplateFile(path string) (string, error) {
 	return strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(data)), nil
 }
 
-// exportTemplates never overwrites a file, since it may hold someone's edits.
-func exportTemplates(folder string, notes io.Writer) error {
-	if err := os.MkdirAll(folder, 0o777); err != nil {
-		return err
+// Export writes every template, and returns the paths that it left alone because they differ.
+func Export(folder string) (kept []string, err error) {
+	entries, err := fs.ReadDir(kernels.Templates(), ".")
+	for i := 0; err == nil && i < len(entries); i++ {
+		var differs bool
+		if differs, err = Copy(folder, entries[i].Name()); differs {
+			kept = append(kept, filepath.Join(folder, entries[i].Name()))
+		}
 	}
-	return fs.WalkDir(kernels.Templates(), ".", func(name string, entry fs.DirEntry, err error) error {
-		if err != nil || entry.IsDir() {
-			return err
-		}
-		stock, err := fs.ReadFile(kernels.Templates(), name)
-		if err != nil {
-			return err
-		}
-		path := filepath.Join(folder, name)
-		switch existing, err := os.ReadFile(path); {
-		case errors.Is(err, fs.ErrNotExist):
-			return os.WriteFile(path, stock, 0o666)
-		case err == nil && !bytes.Equal(existing, stock):
-			_, err = fmt.Fprintf(notes, "kept %s, which differs from gputop's\n", text.Line(path))
-			return err
-		default:
-			return err
-		}
-	})
+	return kept, err
+}
+
+// Copy writes one template. It never overwrites a file, which may hold someone's edits, and
+// reports whether one was there that differs.
+func Copy(folder, name string) (differs bool, err error) {
+	path := filepath.Join(folder, name)
+	stock, notStock := fs.ReadFile(kernels.Templates(), name)
+	existing, err := os.ReadFile(path)
+	if !errors.Is(err, fs.ErrNotExist) {
+		return err == nil && !bytes.Equal(existing, stock), err
+	}
+	if err := errors.Join(notStock, os.MkdirAll(folder, 0o777)); err != nil {
+		return false, err
+	}
+	return false, os.WriteFile(path, stock, 0o666)
 }

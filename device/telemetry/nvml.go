@@ -1,0 +1,102 @@
+package telemetry
+
+import (
+	"sync"
+
+	"github.com/ebitengine/purego"
+
+	"gputop/device"
+)
+
+const (
+	nvmlSuccess          = 0
+	nvmlInsufficientSize = 7
+	nvmlClockSM          = 1
+	nvmlTemperatureGPU   = 0
+)
+
+// Being idle (0x1) is not throttling, and neither are clocks that the user set (0x2).
+var throttleReasons = []struct {
+	mask uint64
+	name string
+}{{0x4, "power cap"}, {0x20 | 0x40, "heat"}, {0x80, "power brake"}, {0x8, "hardware slowdown"}}
+
+type nvml struct {
+	initialise  func() int32
+	findDevice  func(pciAddress string, handle *uintptr) int32
+	utilisation func(handle uintptr, gpuAndMemory *[2]uint32) int32
+	memory      func(handle uintptr, totalFreeUsed *[3]uint64) int32
+	clock       func(handle uintptr, which uint32, megahertz *uint32) int32
+	temperature func(handle uintptr, sensor uint32, celsius *uint32) int32
+	power       func(handle uintptr, milliwatts *uint32) int32
+	throttle    func(handle uintptr, reasons *uint64) int32
+	processes   func(handle uintptr, count *uint32, into uintptr) int32
+}
+
+// loadNVML gives nil where there is no working NVML.
+var loadNVML = sync.OnceValue(func() *nvml {
+	library, err := purego.Dlopen("libnvidia-ml.so.1", purego.RTLD_LAZY)
+	if err != nil {
+		return nil
+	}
+	n := new(nvml)
+	for name, function := range map[string]any{
+		"nvmlInit_v2": &n.initialise, "nvmlDeviceGetHandleByPciBusId_v2": &n.findDevice,
+		"nvmlDeviceGetUtilizationRates": &n.utilisation, "nvmlDeviceGetMemoryInfo": &n.memory,
+		"nvmlDeviceGetClockInfo": &n.clock, "nvmlDeviceGetTemperature": &n.temperature,
+		"nvmlDeviceGetPowerUsage": &n.power, "nvmlDeviceGetCurrentClocksThrottleReasons": &n.throttle,
+		"nvmlDeviceGetComputeRunningProcesses_v2": &n.processes,
+	} {
+		address, err := purego.Dlsym(library, name)
+		if err != nil {
+			return nil
+		}
+		purego.RegisterFunc(function, address)
+	}
+	if n.initialise() != nvmlSuccess {
+		return nil
+	}
+	return n
+})
+
+func readNVML(pciAddress string, r *device.Readings) bool {
+	n := loadNVML()
+	var handle uintptr
+	if n == nil || n.findDevice(pciAddress, &handle) != nvmlSuccess {
+		return false
+	}
+	var rates [2]uint32
+	if n.utilisation(handle, &rates) == nvmlSuccess {
+		r.BusyPercent = new(float64(rates[0]))
+	}
+	var memory [3]uint64
+	if n.memory(handle, &memory) == nvmlSuccess {
+		r.TotalBytes, r.UsedBytes = new(float64(memory[0])), new(float64(memory[2]))
+	}
+	var value uint32
+	if n.clock(handle, nvmlClockSM, &value) == nvmlSuccess {
+		r.ClockMHz = new(float64(value))
+	}
+	if n.temperature(handle, nvmlTemperatureGPU, &value) == nvmlSuccess {
+		r.Celsius = new(float64(value))
+	}
+	if n.power(handle, &value) == nvmlSuccess {
+		r.Watts = new(float64(value) / 1000)
+	}
+	// Asked with no room for them, NVML says how many there are.
+	var count uint32
+	if code := n.processes(handle, &count, 0); code == nvmlSuccess || code == nvmlInsufficientSize {
+		r.OtherProcesses = new(float64(count))
+	}
+	var mask uint64
+	if n.throttle(handle, &mask) == nvmlSuccess {
+		var reasons []string
+		for _, reason := range throttleReasons {
+			if mask&reason.mask != 0 {
+				reasons = append(reasons, reason.name)
+			}
+		}
+		r.Throttle = describeThrottle(reasons)
+	}
+	return true
+}
