@@ -1,29 +1,10 @@
 package cli
 
 import (
-	"fmt"
-	"os"
-
 	"gputop/kernels"
 	"gputop/profiler/report"
 	"gputop/profiler/worker"
-	"gputop/ui"
 )
-
-type tuiCommand struct {
-	deviceFlag
-}
-
-func (c *tuiCommand) Run(a *app) error {
-	if isTerminal(os.Stdin) && isTerminal(a.stdout) {
-		return ui.Run(a.ctx, ui.Config{Runner: a.runner, Device: c.Device, Parse: parseRunLine})
-	}
-	if err := new(devicesCommand).Run(a); err != nil {
-		return err
-	}
-	_, err := fmt.Fprintln(a.stderr, "\nThe interface needs a terminal. Without one, try: gputop run --preset small-layer")
-	return err
-}
 
 type devicesCommand struct{ jsonFlag }
 

@@ -15,7 +15,7 @@ import (
 )
 
 type deviceFlag struct {
-	Device string `default:"0" placeholder:"N|NAME" help:"A number from 'gputop devices', or part of a name."`
+	Device string `placeholder:"N|NAME" help:"A number from 'gputop devices', or part of a name. The default is 0."`
 }
 
 // problemFlags only collects words. Their grammar is op.Parse's.

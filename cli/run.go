@@ -1,15 +1,10 @@
 package cli
 
 import (
-	"errors"
+	"cmp"
 	"fmt"
-	"io"
 	"os"
-	"slices"
 	"time"
-
-	"github.com/alecthomas/kong"
-	"github.com/google/shlex"
 
 	"gputop/internal/text"
 	"gputop/internal/wording"
@@ -43,26 +38,6 @@ func (f *measureFlags) request() (profiler.Request, *op.Problem, error) {
 		request.Goal = profiler.GoalCheck
 	}
 	return request, problem, readInputs(&request, problem, f.Input)
-}
-
-// parseRunLine reads what would follow `gputop run`, for the TUI.
-func parseRunLine(line string) (profiler.Request, error) {
-	words, err := shlex.Split(line)
-	if err != nil {
-		return profiler.Request{}, errors.New("a quote is not closed")
-	}
-	for _, pasted := range []string{"gputop", "run"} {
-		if slices.Index(words, pasted) == 0 {
-			words = words[1:]
-		}
-	}
-	var flags measureFlags
-	parser := kong.Must(&flags, kong.NoDefaultHelp(), kong.Writers(io.Discard, io.Discard), kong.WithHyphenPrefixedParameters(true))
-	if _, err := parser.Parse(words); err != nil {
-		return profiler.Request{}, err
-	}
-	request, _, err := flags.request()
-	return request, err
 }
 
 type runCommand struct {
@@ -119,7 +94,7 @@ func (a *app) profile(flag deviceFlag, request profiler.Request) (profiler.Resul
 	if err != nil {
 		return profiler.Result{}, err
 	}
-	info, err := profiler.FindDevice(devices, flag.Device)
+	info, err := profiler.FindDevice(devices, cmp.Or(flag.Device, "0"))
 	if err != nil {
 		return profiler.Result{}, err
 	}

@@ -132,15 +132,18 @@ func NewPlan(problem *op.Problem, info device.Info, fused bool, options Options)
 	return p.plan, nil
 }
 
+// Variants names the main kernels of an operation.
+func Variants(kind op.Kind) []string {
+	if kind == op.GEMM {
+		return variantNames(gemmVariants)
+	}
+	return variantNames(elementwiseVariants)
+}
+
 // Check reports options that no device could honour.
 func (o Options) Check(problem *op.Problem) error {
-	names := variantNames(elementwiseVariants)
-	if problem.Kind == op.GEMM {
-		names = variantNames(gemmVariants)
-	}
-	all := slices.Concat(variantNames(gemmVariants), variantNames(elementwiseVariants))
-	if o.Variant != "" && !slices.Contains(all, strings.ToLower(o.Variant)) {
-		return fmt.Errorf("--variant: %w", suggest.Unknown("variant", o.Variant, names))
+	if o.Variant != "" && !slices.Contains(slices.Concat(Variants(op.GEMM), Variants(op.Reorder)), strings.ToLower(o.Variant)) {
+		return fmt.Errorf("--variant: %w", suggest.Unknown("variant", o.Variant, Variants(problem.Kind)))
 	}
 	return nil
 }

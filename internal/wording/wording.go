@@ -63,10 +63,14 @@ func Throughput(result profiler.Result, plan profiler.Plan) string {
 
 // Speedup gives the ratio, its interval and the verdict.
 func Speedup(s profiler.Speedup) string {
-	verdict := map[string]string{
+	return fmt.Sprintf("speed-up %.2fx (%.2fx to %.2fx): %s", s.Ratio, s.Interval[0], s.Interval[1], Verdict(s))
+}
+
+// Verdict spells the verdict out.
+func Verdict(s profiler.Speedup) string {
+	return map[string]string{
 		"faster": "fused is faster", "slower": "fused is slower", "same": "the plans are the same", "unclear": "unclear",
 	}[s.Verdict]
-	return fmt.Sprintf("speed-up %.2fx (%.2fx to %.2fx): %s", s.Ratio, s.Interval[0], s.Interval[1], verdict)
 }
 
 // Build gives a kernel's build time and what it takes of the device.

@@ -90,7 +90,7 @@ func (e *elementwiseBuilder) parseBinaryAlg(text string) error {
 	case name == "select":
 		e.Sources = append(e.Sources, e.dstLayout.operand("cond", I8, e.Dst.Shape))
 	case !slices.Contains(binaryAlgs, name):
-		return suggest.Unknown("binary operation", text, append([]string{"select"}, binaryAlgs...))
+		return suggest.Unknown("binary operation", text, Words(string(Binary)))
 	}
 	e.Alg = Step{Name: name, text: name}
 	e.spell("alg", name, "")

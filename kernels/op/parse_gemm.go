@@ -85,8 +85,8 @@ func (g *gemmBuilder) parseBatch(text string) error {
 
 func (g *gemmBuilder) parseTrans(text string) error {
 	text = strings.ToLower(text)
-	if choices := []string{"nn", "nt", "tn", "tt"}; !slices.Contains(choices, text) {
-		return fmt.Errorf("%q is none of %s", text, strings.Join(choices, ", "))
+	if !slices.Contains(transpositions, text) {
+		return fmt.Errorf("%q is none of %s", text, strings.Join(transpositions, ", "))
 	}
 	g.Product.TransA, g.Product.TransB = text[0] == 't', text[1] == 't'
 	g.spell("trans", text, "nn")

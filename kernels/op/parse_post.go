@@ -67,8 +67,7 @@ func (b *builder) parseStep(text, operandName string) (Step, error) {
 	case name == "quantize_down":
 		return parseQuantizeDown(args)
 	}
-	known := slices.Concat(namesOf(activations), namesOf(aliases), binaryAlgs, namesOf(channelSteps), otherSteps)
-	return step, suggest.Unknown("post-op", name, known)
+	return step, suggest.Unknown("post-op", name, slices.Concat(Words("post"), namesOf(aliases)))
 }
 
 func (b *builder) parseOperandStep(name string, args []string, operandName, defaultShape string) (Step, error) {

@@ -109,7 +109,7 @@ func (p *Problem) operandShape(text string) (Shape, error) {
 		return ones, nil
 	}
 	if text != "" && text[0] >= 'a' {
-		return nil, fmt.Errorf("%w (or give dimensions, such as 4x1)", suggest.Unknown("shape", text, []string{"full", "scalar", "channel"}))
+		return nil, fmt.Errorf("%w (or give dimensions, such as 4x1)", suggest.Unknown("shape", text, Words("shape")))
 	}
 	shape, err := parseShape(text)
 	if err != nil {

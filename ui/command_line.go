@@ -1,0 +1,78 @@
+package ui
+
+import (
+	"slices"
+	"strings"
+
+	tea "charm.land/bubbletea/v2"
+
+	"gputop/kernels"
+	"gputop/kernels/op"
+	"gputop/profiler"
+)
+
+func (m *model) openCommandLine() {
+	m.ask(prompt{label: ":", accept: (*model).acceptCommand, complete: m.completeCommand}, m.setup.arguments())
+}
+
+func (m *model) acceptCommand(line string) (tea.Cmd, error) {
+	setup, err := m.config.Parse(line)
+	if err != nil {
+		return nil, err
+	}
+	wanted := *m.device
+	if setup.Device != "" {
+		if wanted, err = profiler.FindDevice(m.devices, setup.Device); err != nil {
+			return nil, err
+		}
+	}
+	if setup.KernelDir == "" {
+		// Edits hold until the interface quits.
+		setup.KernelDir, setup.Request.Options.Templates = m.setup.KernelDir, m.setup.Request.Options.Templates
+	}
+	if err := m.adopt(setup); err != nil {
+		return nil, err
+	}
+	m.screen = nil
+	m.panes[0].rewind()
+	return tea.Batch(m.watchKernelDir(), m.useDevice(wanted), m.runSetup()), nil
+}
+
+func (m *model) completeCommand(before string) []string {
+	words := strings.Fields(before)
+	if len(words) == 0 {
+		return append(op.Words("operation"), "--preset")
+	}
+	flag := words[len(words)-1]
+	if !strings.HasSuffix(before, " ") && len(words) > 1 {
+		flag = words[len(words)-2]
+	}
+	if strings.HasSuffix(before, ":") && flag == "--post" {
+		return slices.Concat(op.Words("shape"), op.Words("type"))
+	}
+	if values := m.valuesOf(strings.TrimPrefix(flag, "--"), words[0]); values != nil {
+		return values
+	}
+	return m.config.Flags
+}
+
+// valuesOf lists the words that an option takes in a kind of problem.
+func (m *model) valuesOf(option, kind string) (values []string) {
+	switch option {
+	case "dt", "intermediate":
+		return op.Words("type")
+	case "alg":
+		return op.Words(kind)
+	case "post", "layout", "trans":
+		return op.Words(option)
+	case "fusion":
+		return []string{"both", "on", "off"}
+	case "variant":
+		return kernels.Variants(op.Kind(kind))
+	case "preset":
+		for _, preset := range kernels.Presets() {
+			values = append(values, preset.Name)
+		}
+	}
+	return values
+}

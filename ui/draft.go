@@ -1,0 +1,67 @@
+package ui
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"gputop/kernels/op"
+)
+
+// The draft's fields that are not options of the problem's text.
+const (
+	fieldOperation = "operation"
+	fieldShape     = "shape"
+	fieldVariant   = "variant"
+)
+
+// draft is a problem taken apart into fields. On the way between two valid problems it may
+// be neither.
+type draft struct {
+	fields map[string]string
+	steps  []string
+}
+
+func draftOf(setup Setup) draft {
+	parts := strings.Split(setup.Request.Problem, " --")
+	kind, shape, _ := strings.Cut(parts[0], " ")
+	d := draft{fields: map[string]string{fieldOperation: kind, fieldShape: shape, fieldVariant: setup.Request.Options.Variant}}
+	for _, part := range parts[1:] {
+		name, value, hasValue := strings.Cut(part, " ")
+		switch {
+		case name == "post":
+			d.steps = strings.Split(value, ",")
+		case hasValue:
+			d.fields[name] = value
+		default:
+			d.fields[name] = "true"
+		}
+	}
+	return d
+}
+
+func (d draft) problem() string {
+	words := []string{d.fields[fieldOperation], d.fields[fieldShape]}
+	for _, name := range slices.Sorted(maps.Keys(d.fields)) {
+		if value := d.fields[name]; value != "" && name != fieldOperation && name != fieldShape && name != fieldVariant {
+			words = append(words, "--"+name+"="+strings.ReplaceAll(value, " ", ""))
+		}
+	}
+	return strings.Join(append(words, "--post="+strings.ReplaceAll(strings.Join(d.steps, ","), " ", "")), " ")
+}
+
+// startingProblems are where a change of operation lands. The post-ops carry over.
+var startingProblems = map[op.Kind]string{
+	op.GEMM:       "gemm 512x512x512",
+	op.Activation: "activation 16x64x56x56 --alg relu",
+	op.Binary:     "binary 16x64x56x56 1x64x1x1 --alg add",
+	op.Reorder:    "reorder 16x64x56x56 --layout abx:axb",
+}
+
+func (d *draft) set(field, value string) {
+	if start, known := startingProblems[op.Kind(value)]; field == fieldOperation && known && value != d.fields[field] {
+		var fresh Setup
+		d.fields = draftOf(fresh.withProblem(start)).fields
+	}
+	d.fields[field] = value
+}

@@ -1,0 +1,120 @@
+package draw
+
+import (
+	"strings"
+	"unicode"
+
+	"charm.land/lipgloss/v2"
+	"github.com/charmbracelet/x/ansi"
+
+	"gputop/internal/text"
+)
+
+// Role says what text is, and the theme how it looks.
+type Role uint8
+
+// The roles. Code is OpenCL C or PTX, highlighted when it is rendered.
+const (
+	Plain Role = iota
+	Faint
+	Strong
+	Accent
+	Good
+	Caution
+	Bad
+	Fused
+	Unfused
+	Border
+	Selected
+	Code
+	keyword
+	literal
+	macroName
+	roleCount
+)
+
+// colours lists each role's colour on a dark background, on a light one, and among the
+// terminal's own 16.
+var colours = map[Role][3]string{
+	Faint: {"245", "242", ""}, Accent: {"75", "26", "6"}, Good: {"114", "28", "2"}, Caution: {"221", "130", "3"},
+	Bad: {"203", "160", "1"}, Fused: {"79", "30", "6"}, Unfused: {"215", "166", "5"}, Border: {"240", "248", ""},
+	keyword: {"176", "90", "5"}, literal: {"216", "130", "3"}, macroName: {"116", "24", "6"},
+}
+
+// Palette chooses a column of colours.
+type Palette int
+
+// The palettes.
+const (
+	Dark Palette = iota
+	Light
+	Sixteen
+)
+
+// Theme renders lines.
+type Theme struct {
+	ASCII bool
+	// Each role's escape sequences are worked out once: a frame has a thousand spans.
+	before, after [roleCount]string
+}
+
+// NewTheme makes a theme. With ascii, it writes nothing else.
+func NewTheme(palette Palette, ascii bool) *Theme {
+	t := &Theme{ASCII: ascii}
+	for role := range roleCount {
+		style := lipgloss.NewStyle().Bold(role == Strong || role == Accent).Reverse(role == Selected)
+		if colour := colours[role][palette]; colour != "" {
+			style = style.Foreground(lipgloss.Color(colour))
+		}
+		t.before[role], t.after[role], _ = strings.Cut(style.Render("x"), "x")
+	}
+	return t
+}
+
+// asciiForms stands in for each symbol that the interface uses.
+var asciiForms = map[rune]rune{
+	'╭': '+', '╮': '+', '╰': '+', '╯': '+', '─': '-', '│': '|', '└': '+',
+	'┏': '#', '┓': '#', '┗': '#', '┛': '#', '━': '=', '┃': '|',
+	'▁': '_', '▂': '.', '▃': '-', '▄': ':', '▅': '=', '▆': '+', '▇': '*', '█': '#', '░': '.',
+	'·': '.', '°': ' ', '●': '*', '▸': '>', '✓': '+', '✗': 'x', '↑': '^', '↓': 'v', '←': '<', '→': '>',
+}
+
+func toASCII(r rune) rune {
+	if r <= unicode.MaxASCII {
+		return r
+	}
+	if form, found := asciiForms[r]; found {
+		return form
+	}
+	return '?'
+}
+
+// Render gives a line exactly width cells, cut or padded.
+func (t *Theme) Render(line Line, width int) string {
+	var out strings.Builder
+	room := width
+	write := func(span Span) {
+		s := span.Text
+		if t.ASCII {
+			s = strings.Map(toASCII, s)
+		}
+		cells := ansi.StringWidth(s)
+		if cells > room {
+			s = ansi.Truncate(s, room, map[bool]string{true: "~", false: "…"}[t.ASCII])
+			s += Repeat(" ", room-ansi.StringWidth(s))
+			cells = room
+		}
+		out.WriteString(t.before[span.Role] + s + t.after[span.Role])
+		room -= cells
+	}
+	for _, span := range line {
+		parts := Line{span.Role.Of(text.Line(span.Text))}
+		if span.Role == Code {
+			parts = highlight(parts[0].Text)
+		}
+		for i := 0; i < len(parts) && room > 0; i++ {
+			write(parts[i])
+		}
+	}
+	return out.String() + Repeat(" ", room)
+}

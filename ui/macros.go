@@ -1,0 +1,184 @@
+package ui
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	tea "charm.land/bubbletea/v2"
+	"github.com/dustin/go-humanize/english"
+
+	"gputop/kernels"
+	"gputop/kernels/jit"
+	"gputop/profiler"
+	"gputop/ui/internal/draw"
+)
+
+// place is a kernel of a run, and perhaps a macro or a diagnostic in it.
+type place struct {
+	run          *run
+	plan, kernel int
+	macro        jit.Macro
+	diagnostic   *jit.Diagnostic
+}
+
+func (p place) launch() kernels.Launch { return p.run.plans[p.plan].Launches[p.kernel] }
+
+func (p place) outcome() profiler.Kernel { return p.run.result.Plans[p.plan].Kernels[p.kernel] }
+
+func macrosPane() *panel {
+	return &panel{title: "JIT macros", rows: (*model).macroRows, keys: []binding{
+		{"/", "search", "show only macros that contain some text", do((*model).searchMacros), isReady},
+		{"o", "override", "override the macro under the cursor", do((*model).overrideMacro), isReady},
+		{"u", "undo", "drop this macro's override, or else all of them", do((*model).dropOverride),
+			func(m *model) bool { return len(m.setup.Request.Options.Overrides) > 0 }},
+		{"]", "", "to the next kernel", do(func(m *model) { m.jumpKernel(1) }), nil},
+		{"[", "", "to the previous kernel", do(func(m *model) { m.jumpKernel(-1) }), nil},
+	}}
+}
+
+// waiting is what a pane says while it has no device.
+func (m *model) waiting(width int) []row {
+	if m.deviceErr != nil {
+		return message(width, draw.Bad, m.deviceErr.Error())
+	}
+	return message(width, draw.Faint, "Opening the device...")
+}
+
+func mainKernel(plan profiler.Plan) int {
+	return slices.IndexFunc(plan.Kernels, func(k profiler.Kernel) bool { return k.Role == kernels.RoleMain })
+}
+
+// helpersLast orders a plan's kernels for reading.
+func helpersLast(plan profiler.Plan) (order []int) {
+	for _, helpers := range []bool{false, true} {
+		for i, kernel := range plan.Kernels {
+			if (kernel.Role == kernels.RoleHelper) == helpers {
+				order = append(order, i)
+			}
+		}
+	}
+	return order
+}
+
+func (m *model) macroRows(width, _ int) []row {
+	if m.device == nil {
+		return m.waiting(width)
+	}
+	p := page{width: width}
+	var counts draw.Line
+	for _, plan := range m.planned.result.Plans {
+		counts = counts.Then(planRole(plan.Fusion).Of(plan.Fusion+": "), draw.Plain.Of(english.Plural(len(plan.Kernels), "kernel", "")+"  "))
+	}
+	if m.search != "" {
+		counts = draw.Line{draw.Caution.Of("/" + m.search + "  ")}.Then(counts...)
+	}
+	p.add(counts...)
+	for i, plan := range m.planned.result.Plans {
+		if plan.Status != profiler.OK {
+			p.wrap("✗ ", draw.Bad, plan.Fusion+" is unsupported: "+plan.Reason)
+		}
+		for _, index := range helpersLast(plan) {
+			m.addKernelMacros(&p, place{run: &m.planned, plan: i, kernel: index})
+		}
+	}
+	return p.rows
+}
+
+// unfusedMacros is what a fused main kernel's macros are compared with, or nil for any other kernel.
+func (m *model) unfusedMacros(at place) map[string]jit.Macro {
+	plans := m.comparison.result.Plans
+	if at.run.result.Plans[at.plan].Fusion != profiler.Fused || at.outcome().Role != kernels.RoleMain || plans == nil || mainKernel(plans[0]) < 0 {
+		return nil
+	}
+	byName := map[string]jit.Macro{}
+	for _, macro := range plans[0].Kernels[mainKernel(plans[0])].Macros {
+		byName[macro.Name] = macro
+	}
+	return byName
+}
+
+func (m *model) addKernelMacros(p *page, at place) {
+	kernel, fusion, search := at.outcome(), at.run.result.Plans[at.plan].Fusion, strings.ToLower(m.search)
+	macros := slices.DeleteFunc(slices.Clone(kernel.Macros), func(macro jit.Macro) bool {
+		return search != "" && !strings.Contains(strings.ToLower(macro.Name+" "+macro.Value), search)
+	})
+	if len(macros) == 0 {
+		return
+	}
+	// The user's own changes and fusion's come first.
+	rank := map[string]int{jit.OriginOverride: -2, "fusion": -1}
+	slices.SortStableFunc(macros, func(a, b jit.Macro) int { return rank[a.Origin] - rank[b.Origin] })
+	p.gap()
+	p.item = at
+	p.heading(planRole(fusion), "● "+kernel.Name, fusion+" "+kernel.Role)
+	unfused, origin, nameWidth := m.unfusedMacros(at), "", min(30, p.width/2)
+	for _, macro := range macros {
+		if p.item = nil; macro.Origin != origin {
+			origin = macro.Origin
+			p.add(draw.Faint.Of("from " + origin))
+		}
+		mark, role := "  ", draw.Plain
+		switch before, had := unfused[macro.Name]; {
+		case unfused == nil || had && before.Value == macro.Value:
+		case had:
+			p.add(draw.Bad.Of("- "), draw.Faint.Of(fmt.Sprintf("%-*s %s", nameWidth, before.Name, before.Value)))
+			fallthrough
+		default:
+			mark, role = "+ ", draw.Good
+		}
+		at.macro = macro
+		p.item = at
+		p.add(role.Of(fmt.Sprintf("%s%-*s ", mark, nameWidth, macro.Name)), draw.Code.Of(macro.Value))
+	}
+	p.item = nil
+}
+
+func (m *model) jumpKernel(direction int) {
+	pane := m.panes[0]
+	rows, height := m.rowsOf(pane)
+	cursor, _ := pane.settle(rows, height)
+	for i := cursor + direction; i >= 0 && i < len(rows); i += direction {
+		if at, found := rows[i].item.(place); found && at.macro.Name == "" {
+			pane.cursor, pane.top = i, i
+			return
+		}
+	}
+}
+
+func (m *model) searchMacros() {
+	m.ask(prompt{
+		label:   "search macros",
+		accept:  func(*model, string) (tea.Cmd, error) { return nil, nil },
+		changed: func(m *model, text string) { m.search = text; m.panes[0].rewind() },
+	}, m.search)
+}
+
+func (m *model) overrideMacro() {
+	initial := ""
+	if at, found := selected[place](m, m.panes[0]); found && at.macro.Name != "" {
+		initial = at.macro.Name + "=" + at.macro.Value
+	}
+	m.ask(prompt{label: "-D", accept: func(m *model, text string) (tea.Cmd, error) {
+		override, err := jit.ParseOverride(text)
+		if err != nil {
+			return nil, err
+		}
+		setup := m.setup
+		setup.Request.Options.Overrides = jit.Override(setup.Request.Options.Overrides, []jit.Macro{override})
+		if err := m.adopt(setup); err != nil {
+			return nil, err
+		}
+		m.panes[0].rewind()
+		return m.runSetup(), nil
+	}}, initial)
+}
+
+func (m *model) dropOverride() {
+	at, _ := selected[place](m, m.panes[0])
+	setup := m.setup
+	setup.Request.Options.Overrides = slices.DeleteFunc(slices.Clone(setup.Request.Options.Overrides), func(override jit.Macro) bool {
+		return at.macro.Origin != jit.OriginOverride || override.Name == at.macro.Name
+	})
+	m.complain(m.adopt(setup))
+}

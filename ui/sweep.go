@@ -1,0 +1,197 @@
+package ui
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	tea "charm.land/bubbletea/v2"
+
+	"gputop/kernels/op"
+	"gputop/profiler"
+	"gputop/ui/internal/draw"
+)
+
+const sweepBudget = 400 * time.Millisecond
+
+// sweep runs one problem at doubling sizes of one dimension.
+type sweep struct {
+	setup Setup
+	// dim counts from the right of the problem's shapes, as broadcasting does.
+	dim   int
+	name  string
+	sizes []int64
+	// speedups has an entry for each size that has been tried, nil where that failed.
+	speedups []*profiler.Speedup
+	failure  string
+}
+
+// shapeWords takes a canonical problem apart at its shapes.
+func shapeWords(problem string) (words []string, shapes [][]string) {
+	words = strings.Fields(problem)
+	for _, word := range words[1:] {
+		if strings.HasPrefix(word, "--") {
+			break
+		}
+		shapes = append(shapes, strings.Split(word, "x"))
+	}
+	return words, shapes
+}
+
+// sizeAt is a dimension's size, and 0 past the rank.
+func sizeAt(problem string, dim int) (size int64) {
+	_, shapes := shapeWords(problem)
+	for _, shape := range shapes {
+		if dim < len(shape) {
+			own, _ := strconv.ParseInt(shape[len(shape)-1-dim], 10, 64) // The text is canonical.
+			size = max(size, own)
+		}
+	}
+	return size
+}
+
+// resized leaves a broadcast side at 1.
+func resized(problem string, dim int, size int64) string {
+	words, shapes := shapeWords(problem)
+	for i, shape := range shapes {
+		if at := len(shape) - 1 - dim; at >= 0 && shape[at] == fmt.Sprint(sizeAt(problem, dim)) {
+			shape[at] = fmt.Sprint(size)
+		}
+		words[1+i] = strings.Join(shape, "x")
+	}
+	return strings.Join(words, " ")
+}
+
+func rankOf(problem string) (rank int) {
+	for sizeAt(problem, rank) > 0 {
+		rank++
+	}
+	return rank
+}
+
+func (m *model) showSweep() tea.Cmd {
+	turn := func(by int) event {
+		return func(m *model) tea.Cmd {
+			rank := rankOf(m.setup.Request.Problem)
+			return m.startSweep((m.sweep.dim%rank + by + rank) % rank)
+		}
+	}
+	m.screen = &panel{title: "Sweep", rows: (*model).sweepRows, keys: []binding{
+		{"right l tab", "next dimension", "sweep the next dimension", turn(-1), nil},
+		{"left h shift+tab", "previous", "sweep the previous dimension", turn(1), nil},
+	}}
+	if s := m.sweep; s != nil && s.setup.arguments() == m.setup.arguments() && len(s.speedups) == len(s.sizes) {
+		return nil
+	}
+	// K decides how much of a GEMM's time is its epilogue.
+	if strings.HasPrefix(m.setup.Request.Problem, string(op.GEMM)) {
+		return m.startSweep(0)
+	}
+	return m.startSweep(rankOf(m.setup.Request.Problem) - 1)
+}
+
+func (m *model) startSweep(dim int) tea.Cmd {
+	problem := m.setup.Request.Problem
+	s := &sweep{setup: m.setup, dim: dim, name: fmt.Sprintf("dimension %d", rankOf(problem)-1-dim)}
+	if strings.HasPrefix(problem, string(op.GEMM)) {
+		s.name = "KNM"[dim : dim+1]
+	}
+	for shift := -4; shift <= 4; shift++ {
+		s.sizes = append(s.sizes, max(1, int64(math.Ldexp(float64(sizeAt(problem, dim)), shift))))
+	}
+	s.sizes, m.sweep = slices.Compact(s.sizes), s
+	if parsed, err := m.setup.Request.Parse(); err == nil && !parsed.CanFuse() {
+		s.sizes, s.failure = nil, "This problem has no post-ops, so there is nothing to fuse. Press c to add one."
+	}
+	return s.next(m)
+}
+
+func (s *sweep) next(m *model) tea.Cmd {
+	if len(s.speedups) == len(s.sizes) {
+		return nil
+	}
+	size := s.sizes[len(s.speedups)]
+	request := s.setup.withProblem(resized(s.setup.Request.Problem, s.dim, size)).Request
+	request.Fusion, request.Goal, request.Budget = profiler.FusionBoth, profiler.GoalTime, sweepBudget
+	return m.start(fmt.Sprintf("%s = %d: ", s.name, size), request, func(m *model, result profiler.Result, err error) tea.Cmd {
+		if err != nil {
+			s.failure = fmt.Sprintf("%s = %d was left out: %v", s.name, size, err)
+		} else if _, summary := summarise(result); result.Speedup == nil {
+			s.failure = fmt.Sprintf("%s = %d was left out: %s", s.name, size, summary)
+		}
+		s.speedups = append(s.speedups, result.Speedup)
+		return s.next(m)
+	})
+}
+
+// finding says where fusion gains at least a twentieth.
+func (s *sweep) finding() string {
+	const worthwhile = 1.05
+	var pays, tried []string
+	for i, speedup := range s.speedups {
+		if speedup == nil {
+			continue
+		}
+		tried = append(tried, fmt.Sprint(s.sizes[i]))
+		if speedup.Verdict == "faster" && speedup.Ratio >= worthwhile {
+			pays = append(pays, fmt.Sprint(s.sizes[i]))
+		}
+	}
+	switch {
+	case len(tried) == 0:
+		return "Speed-up by " + s.name
+	case len(pays) == 0:
+		return "Fusion gains under 5% at every " + s.name + " tried"
+	case len(pays) == len(tried):
+		return "Fusion gains 5% or more at every " + s.name + " tried"
+	case slices.Equal(pays, tried[:len(pays)]):
+		return fmt.Sprintf("Fusion stops paying, at under 5%%, from %s = %s", s.name, tried[len(pays)])
+	}
+	return fmt.Sprintf("Fusion gains 5%% or more only at %s = %s", s.name, strings.Join(pays, ", "))
+}
+
+func (m *model) sweepRows(width, height int) []row {
+	s, p := m.sweep, page{width: width}
+	p.add(draw.Strong.Of(s.finding()), draw.Faint.Of("  "+s.setup.Request.Problem))
+	if s.failure != "" {
+		p.wrap("! ", draw.Caution, s.failure)
+	}
+	if len(s.sizes) == 0 {
+		return p.rows
+	}
+	x := draw.Axis{Lo: float64(s.sizes[0]) / 1.2, Hi: float64(slices.Max(s.sizes)) * 1.2, Log: true, Label: func(v float64) string { return fmt.Sprintf("%.0f", v) }}
+	y := draw.Axis{Lo: 0.9, Hi: 1.2, Label: func(v float64) string { return fmt.Sprintf("%.2fx", v) }}
+	var figures []string
+	for i, speedup := range s.speedups {
+		if speedup != nil {
+			y.Lo, y.Hi = min(y.Lo, speedup.Ratio), max(y.Hi, speedup.Ratio*1.05)
+			figures = append(figures, fmt.Sprintf("%d=%.2fx", s.sizes[i], speedup.Ratio))
+		}
+	}
+	p.wrap("", draw.Faint, strings.Join(figures, "  "))
+	plot := draw.NewPlot(x, y, width, height-len(p.rows)-1)
+	plot.Curve(func(float64) float64 { return 1 }, draw.Border.Of("─"))
+	plot.Curve(s.between, draw.Fused.Of("·"))
+	var ticks []float64
+	for i, size := range s.sizes {
+		if ticks = append(ticks, float64(size)); i < len(s.speedups) && s.speedups[i] != nil {
+			plot.Mark(float64(size), s.speedups[i].Ratio, draw.Fused.Of("●"))
+		}
+	}
+	p.addPlot(plot.Lines(ticks), s.name+"; the line is 1.00x")
+	return p.rows
+}
+
+// between joins neighbouring points, and is NaN elsewhere.
+func (s *sweep) between(size float64) float64 {
+	for i := 1; i < len(s.speedups); i++ {
+		left, right := float64(s.sizes[i-1]), float64(s.sizes[i])
+		if from, to := s.speedups[i-1], s.speedups[i]; from != nil && to != nil && left <= size && size <= right {
+			return from.Ratio + (to.Ratio-from.Ratio)*math.Log(size/left)/math.Log(right/left)
+		}
+	}
+	return math.NaN()
+}
