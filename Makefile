@@ -6,7 +6,7 @@ INTEL := $(CURDIR)/.tools/intel
 INSTALL := sh .ci/install-packages
 CPU_DRIVER := pocl-opencl-icd ocl-icd-libopencl1
 
-.PHONY: build run test test-intel lint bench
+.PHONY: build run test test-intel lint bench bench-tui screenshot
 
 build:
 	go build -o gputop .
@@ -41,3 +41,15 @@ $(LINT):
 
 bench: build
 	python3 bench/peers.py ./gputop
+
+bench-tui:
+	go test -p 1 -run '^$$' -bench . ./ui ./cli
+
+# To draw a capture that docs/capture.sh made on a box without Go: make screenshot CAPTURE=FILE
+screenshot: build
+	@$(INSTALL) "The screenshot is taken in tmux and drawn from SVG" tmux librsvg2-bin fonts-dejavu-core
+	@mkdir -p .tools
+	$(if $(CAPTURE),cat $(CAPTURE),sh docs/capture.sh ./gputop) >.tools/screen.ansi
+	go run github.com/charmbracelet/freeze@v0.2.2 .tools/screen.ansi --language ansi --font.family "DejaVu Sans Mono" \
+		--line-height 1.17 --output .tools/screen.svg </dev/null
+	rsvg-convert --width 1600 .tools/screen.svg --output docs/screenshot.png

@@ -16,6 +16,8 @@ type elementwiseJob struct {
 	alg     op.Step
 	scales  [2]float64
 	sources []op.Tensor
+	// stepMacro names alg as the fused plan does, so that one override changes both plans.
+	stepMacro string
 	// exact says that the first source is an exact integer.
 	exact  bool
 	stage  op.Stage
@@ -48,10 +50,12 @@ func (p *planner) planStep(stage op.Stage, in, out op.Tensor) {
 	}
 	alg, isBinary := step.BinaryAlg()
 	switch {
-	case step.IsActivation():
-		job.kind, job.alg = op.Activation, step
+	// In an activation problem, -D ACTIVATION must mean the main function alone.
+	case step.IsActivation() && p.problem.Kind != op.Activation:
+		job.kind, job.alg, job.stepMacro = op.Activation, step, gen.StepMacro(stage.First)
 	case isBinary && !step.Result(stage.In).Exact:
 		job.kind, job.alg, job.sources = op.Binary, op.Step{Name: alg}, []op.Tensor{in, step.Operands[0]}
+		job.stepMacro = gen.StepMacro(stage.First)
 	default:
 		job.stage = stage
 	}
@@ -88,10 +92,19 @@ func (j elementwiseJob) defineMainOp(k *gen.Kernel) gen.Value {
 	switch j.kind {
 	case op.Activation:
 		f := k.StepFunction(j.alg, x)
+		if j.stepMacro != "" {
+			k.Define(gen.FromProblem, j.stepMacro+"(x)", f.Expression)
+			f.Expression = j.stepMacro + "(x)"
+		}
 		k.Define(gen.FromProblem, "ACTIVATION(x)", f.Expression)
 		x = f.Work
 	case op.Binary:
-		k.Define(gen.FromProblem, "BINARY_ALG", "binary_"+j.alg.Name)
+		function := "binary_" + j.alg.Name
+		if j.stepMacro != "" {
+			k.Define(gen.FromProblem, j.stepMacro+"(x, y)", function+"(x, y)")
+			function = j.stepMacro
+		}
+		k.Define(gen.FromProblem, "BINARY_ALG", function)
 		k.Define(gen.FromProblem, "IS_TERNARY", len(j.sources) == 3)
 		for i, scale := range j.scales {
 			k.Define(gen.FromProblem, fmt.Sprintf("WITH_SRC%d_SCALE", i), scale != 1)

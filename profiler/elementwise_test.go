@@ -100,6 +100,16 @@ func TestLayoutVariants(t *testing.T) {
 	}
 }
 
+func TestAnOverrideMeansTheSameInBothPlans(t *testing.T) {
+	t.Parallel()
+	mustVerify(t, check("activation 99 --alg relu --post tanh", "ACTIVATION(x)=max(x, 0.0f)"))
+	for problem, override := range map[string]string{"reorder 99 --post tanh": "POST0_FUNC(x)=x", "reorder 99 --post add": "POST0_FUNC(x, y)=x"} {
+		for _, plan := range run(t, check(problem, override)).Plans {
+			requireFailure(t, plan, profiler.Wrong, "outputs are wrong")
+		}
+	}
+}
+
 func presetRequest(preset kernels.Preset) profiler.Request {
 	request := fusedOnly(check(preset.Problem))
 	request.Options = preset.Options

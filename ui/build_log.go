@@ -48,6 +48,15 @@ func (m *model) buildLogRows(width int, raw bool) []row {
 			addBuild(&p, place{run: m.last, plan: i, kernel: index}, raw)
 		}
 	}
+	p.gap()
+	p.heading(draw.Strong, "variants", "")
+	for _, choice := range m.last.result.Plans[0].Selection {
+		mark, role := "  ", draw.Faint
+		if choice.Chosen {
+			mark, role = "● ", draw.Plain
+		}
+		p.wrap(mark, role, choice.Variant+": "+choice.Reason)
+	}
 	return p.rows
 }
 

@@ -37,8 +37,8 @@ func (m *model) start(label string, request profiler.Request, done func(*model, 
 		defer close(updates)
 		var shown profiler.Progress
 		result, err := runner.Run(ctx, request, func(p profiler.Progress) {
-			// Timing reports on every batch, far more often than anyone can read.
-			if p.Done > 0 && p.Done-shown.Done < 0.03 || p.Done > 0 && p.Plan == shown.Plan && p.Done-shown.Done < 0.06 {
+			// Timing reports on every batch, far more often than anyone can read. The plans take turns.
+			if wait := map[bool]float64{true: 0.06, false: 0.03}[p.Plan == shown.Plan]; p.Done > 0 && p.Done-shown.Done < wait {
 				return
 			}
 			select {

@@ -2,7 +2,10 @@ package ui
 
 import (
 	"fmt"
+	"slices"
 	"strings"
+
+	"github.com/charmbracelet/x/ansi"
 
 	"gputop/kernels/jit"
 	"gputop/ui/internal/draw"
@@ -42,7 +45,8 @@ func (m *model) showSource() {
 	source, target := sourceRows(at)
 	screen := &panel{title: "Source of " + launch.Name, cursor: target, top: max(0, target-m.bodyHeight()/3)}
 	shown := source
-	screen.rows = func(*model, int, int) []row { return shown }
+	shift := 0
+	screen.rows = func(*model, int, int) []row { return shifted(shown, shift) }
 	inAssembly := false
 	screen.keys = []binding{{"a", "assembly", "switch between the source and the device's assembly", do(func(m *model) {
 		screen.rewind()
@@ -51,8 +55,25 @@ func (m *model) showSource() {
 		} else {
 			screen.title, shown = "Source of "+launch.Name, source
 		}
-	}), nil}}
+	}), nil},
+		{"right l", "scroll", "scroll right", do(func(*model) { shift++ }), nil},
+		{"left h", "", "scroll left", do(func(*model) { shift = max(0, shift-1) }), nil},
+	}
 	m.screen = screen
+}
+
+// shifted scrolls sideways: first past the gutter, and then through the code.
+func shifted(rows []row, steps int) []row {
+	const columnsPerStep = 30
+	if steps == 0 {
+		return rows
+	}
+	moved := slices.Clone(rows)
+	for i, r := range rows {
+		last := r.line[len(r.line)-1]
+		moved[i].line = draw.Line{last.Role.Of(ansi.TruncateLeft(last.Text, (steps-1)*columnsPerStep, ""))}
+	}
+	return moved
 }
 
 // sourceRows also finds the row to open at: the diagnostic, the macro or the entry point.

@@ -132,11 +132,12 @@ func (s *sweep) finding() string {
 	const worthwhile = 1.05
 	var pays, tried []string
 	for i, speedup := range s.speedups {
-		if speedup == nil {
+		// A gain that the samples do not bear out counts neither way.
+		if speedup == nil || speedup.Ratio >= worthwhile && speedup.Verdict != "faster" {
 			continue
 		}
 		tried = append(tried, fmt.Sprint(s.sizes[i]))
-		if speedup.Verdict == "faster" && speedup.Ratio >= worthwhile {
+		if speedup.Ratio >= worthwhile {
 			pays = append(pays, fmt.Sprint(s.sizes[i]))
 		}
 	}
@@ -168,7 +169,7 @@ func (m *model) sweepRows(width, height int) []row {
 	for i, speedup := range s.speedups {
 		if speedup != nil {
 			y.Lo, y.Hi = min(y.Lo, speedup.Ratio), max(y.Hi, speedup.Ratio*1.05)
-			figures = append(figures, fmt.Sprintf("%d=%.2fx", s.sizes[i], speedup.Ratio))
+			figures = append(figures, fmt.Sprintf("%d=%.2fx%s", s.sizes[i], speedup.Ratio, map[string]string{"unclear": "(unclear)"}[speedup.Verdict]))
 		}
 	}
 	p.wrap("", draw.Faint, strings.Join(figures, "  "))

@@ -103,9 +103,12 @@ func (w *epilogueWriter) alphaBeta(g op.Product) {
 	}
 }
 
+// StepMacro names the function of the step at a position in the chain.
+func StepMacro(position int) string { return fmt.Sprintf("POST%d_FUNC", position) }
+
 func (w *epilogueWriter) step(step op.Step, position int) {
 	f := w.StepFunction(step, w.x)
-	name := fmt.Sprintf("POST%d_FUNC", position)
+	name := StepMacro(position)
 	w.Define(FromFusion, name+"("+f.Params+")", f.Expression)
 	args := []string{w.x.as(f.Work, w.current())}
 	for _, operand := range step.Operands {

@@ -15,14 +15,14 @@ func cells(share float64, most int) int {
 // Bar fills a share of a width.
 func Bar(role Role, share float64, width int) Line {
 	filled := cells(share, width)
-	return Line{role.Of(Repeat("█", filled)), Border.Of(Repeat("░", width-filled))}
+	return Line{role.Of(Repeat("▇", filled)), Border.Of(Repeat("·", width-filled))}
 }
 
 // Stretch marks the part of a width between two shares, never less than one cell.
 func Stretch(role Role, from, to float64, width int) Line {
 	start := max(0, min(cells(from, width), width-1))
 	length := max(1, cells(to, width)-start)
-	return Line{Border.Of(Repeat("·", start)), role.Of(Repeat("█", length)), Border.Of(Repeat("·", width-start-length))}
+	return Line{Border.Of(Repeat("·", start)), role.Of(Repeat("▇", length)), Border.Of(Repeat("·", width-start-length))}
 }
 
 // Sparkline shows the latest shares, one to a cell.

@@ -44,7 +44,7 @@ func Repeat(s string, count int) string { return strings.Repeat(s, max(0, count)
 
 // Pad fills or cuts text to a width.
 func Pad(s string, width int) string {
-	s = ansi.Truncate(text.Line(s), max(0, width), "")
+	s = ansi.Truncate(text.Line(s), max(0, width), "…")
 	return s + Repeat(" ", width-ansi.StringWidth(s))
 }
 
@@ -61,7 +61,7 @@ func Apart(left, right Line, width int) Line {
 func Wrap(prefix Span, role Role, s string, width int) []Line {
 	indent := Line{prefix}.Width()
 	var lines []Line
-	for part := range strings.SplitSeq(ansi.Wrap(text.Clean(s), max(8, width-indent), ","), "\n") {
+	for part := range strings.SplitSeq(ansi.Wrap(text.Clean(s), max(8, width-indent), ""), "\n") {
 		lines = append(lines, Line{prefix, role.Of(part)})
 		prefix = Spaces(indent)
 	}
