@@ -57,6 +57,10 @@ func (j elementwiseJob) findTransposition() (t gen.Transposition, tiled [2]bool,
 func (j elementwiseJob) planVectors() {
 	lanes := min(j.widestVector(j.streamed()...), floorPowerOfTwo(j.out.Stored()/fewestVectors))
 	if t, tiled, found := j.findTransposition(); found {
+		// A GPU splits an unaligned store into strided ones, which are slower than scalars side by side.
+		for !j.onCPU() && t.Cols%lanes != 0 {
+			lanes /= 2
+		}
 		j.planTiles(min(lanes, ceilPowerOfTwo(t.Cols), ceilPowerOfTwo(t.Depth)), t, tiled)
 	} else {
 		j.planStream(lanes)
@@ -98,16 +102,15 @@ func (j elementwiseJob) planTiles(lanes int64, t gen.Transposition, tiled [2]boo
 			elementBytes += j.sources[i].Type.Size()
 		}
 	}
-	// The tile is as square as the sheet allows, and gives a work-item four vectors at most.
-	area := floorPowerOfTwo(min(tileBytes/elementBytes, 4*256*lanes))
+	// The tile is as square as the sheet allows, and gives a work-item four wide vectors or 16 narrow ones.
+	area := floorPowerOfTwo(min(tileBytes/elementBytes, 256*max(16, 4*lanes)))
 	allRows, allCols := max(lanes, ceilPowerOfTwo(t.Depth)), max(lanes, ceilPowerOfTwo(t.Cols))
 	rows := min(allRows, area/min(allCols, 64))
 	cols := min(allCols, area/rows)
 	rows, cols = j.tunable("TILE_ROWS", rows, powersOfTwo(4096)...), j.tunable("TILE_COLS", cols, powersOfTwo(4096)...)
 	groupSize := j.tunable("TILE_GROUP_SIZE", min(j.groupSize(256), max(1, rows*cols/lanes)), powersOfTwo(j.device.MaxGroupSize)...)
 
-	k.Define(gen.FromLayout, "SHEET_ROWS", t.Depth)
-	k.Define(gen.FromLayout, "SHEET_ROW(sheet, y)", t.Row())
+	k.DefineSheets(t)
 	k.Define(gen.FromVariant, "HAS_TAIL", t.Cols%lanes != 0)
 	k.Define(gen.FromVariant, "TILE_ROWS", rows)
 	k.Define(gen.FromVariant, "TILE_COLS", cols)

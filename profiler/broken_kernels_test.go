@@ -96,7 +96,7 @@ func TestCrashesAndHangsAreResults(t *testing.T) {
 		t.Run(string(status), func(t *testing.T) {
 			if status == profiler.TimedOut && testDevice(t).Type != "cpu" {
 				// A shared GPU must get its multiprocessor back by itself.
-				statement = "for (volatile uint spins = 0; spins < 1000000000u; spins++) {}"
+				statement = "float y = x; for (uint i = 0; i < 500000000u; i++) y = cos(y); if (y > 2.0f) return y;"
 			}
 			request := edited(t, check(problem, "NVECT=1"), "activation.cl", "return ACTIVATION", statement+" return ACTIVATION")
 			request.Goal, request.Budget, request.Timeout = profiler.GoalTime, 100*time.Millisecond, 5*time.Second

@@ -84,6 +84,8 @@ func TestLayoutVariants(t *testing.T) {
 		{"binary 8x8x9x9 8x1x9x9 --alg max --layout abcd:abcd:ABcd4a4b", "plain_to_blocked", "PLAIN_TO_ABCD4AXB SRC0_TILED BCAST_AT_INNERMOST_DIM"},
 		{"binary 2x32x6x7 2x32x6x7 --alg select --layout aBcd16b:abcd:abcd", "mixed_blocked", "IS_SRC0_BLOCKED IS_TERNARY SRC0_TILED"},
 		{"reorder 32x32x5x5 --layout ABcd16a16b:abcd --dt i8", "mixed_blocked", "SRC0_TILED"},
+		{"reorder 3x20x6x7 --layout aBcd16b:abcd --dt f16 --post bias", "mixed_blocked", "SRC0_TILED"},
+		{"reorder 5x19x33 --layout ABc4a4b:abc --dt i8:f32", "mixed_blocked", "SRC0_TILED"},
 		{"reorder 5x11x4 --layout aBc3b:aBc4b --dt u16:bf16", "general", "NVECT"},
 	} {
 		verifyEach(t, []profiler.Request{fusedOnly(check(c.problem))}, func(t *testing.T, result profiler.Result) {

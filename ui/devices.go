@@ -25,9 +25,9 @@ func (m *model) listDevices() tea.Cmd {
 		return func(m *model) tea.Cmd {
 			if m.devices, m.deviceErr = devices, err; err != nil {
 				m.screen, m.wantsRun = devicesScreen(m), false
-				return m.pollSensors()
+				return m.pollSensors(0)
 			}
-			return tea.Batch(m.useDevice(wanted), m.pollSensors())
+			return tea.Batch(m.useDevice(wanted), m.pollSensors(0))
 		}
 	})
 }

@@ -29,20 +29,22 @@ func remember(shares []float64, percent *float64) []float64 {
 	return append(shares[max(0, len(shares)-graphLength+1):], *percent/100)
 }
 
-// pollSensors takes one reading and asks for the next.
-func (m *model) pollSensors() tea.Cmd {
+// pollSensors waits, takes one reading and asks for the next. It is one command because
+// every message costs a frame.
+func (m *model) pollSensors(wait time.Duration) tea.Cmd {
 	info := device.Info{Index: -1}
 	if m.device != nil {
 		info = *m.device
 	}
 	return background(func() event {
+		time.Sleep(wait)
 		// A failure leaves every reading absent, which is how it is shown.
 		readings, _ := m.config.Runner.Readings(m.ctx, info)
 		return func(m *model) tea.Cmd {
 			if s := m.sensors; m.device == nil || m.device.Index == info.Index {
 				m.sensors = sensors{readings, remember(s.busy, readings.BusyPercent), remember(s.hostBusy, readings.HostBusyPercent)}
 			}
-			return tea.Tick(sensorInterval, func(time.Time) tea.Msg { return event((*model).pollSensors) })
+			return m.pollSensors(sensorInterval)
 		}
 	})
 }

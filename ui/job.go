@@ -3,6 +3,7 @@ package ui
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	tea "charm.land/bubbletea/v2"
 
@@ -109,7 +110,7 @@ func (m *model) record(finished run) {
 	m.runs++
 	finished.number = m.runs
 	m.last = &finished
-	m.history = append(m.history[max(0, len(m.history)-keptRuns+1):], finished.slimmed())
+	m.history = append(slices.Delete(m.history, 0, max(0, len(m.history)-keptRuns+1)), finished.slimmed())
 	m.panes[1].rewind()
 	m.panes[2].rewind()
 	role, summary := summarise(finished.result)

@@ -83,7 +83,7 @@ func (m *model) rooflineRows(width, height int) []row {
 		return message(width, draw.Faint, "A roofline needs a timed run and the device's roofs. Press r to measure them.")
 	}
 	plans, roof := timedPlans(m.last.result), *m.roofs[roofKey(m.last.result)]
-	copying, multiplying, integer := roofProblems(m.last.result)
+	_, _, integer := roofProblems(m.last.result)
 	p, ridge := page{width: width}, roof.opsPerS/roof.bytesPerS
 	m.staleNote(&p)
 	x := draw.Axis{Lo: ridge / 8, Hi: ridge * 4, Log: true, Label: func(v float64) string { return fmt.Sprintf("%g", v) }}
@@ -95,8 +95,8 @@ func (m *model) rooflineRows(width, height int) []row {
 		p.add(planMark(plan.Fusion), draw.Spaces(1), planLabel(plan.Fusion), draw.Plain.Of(fmt.Sprintf("%s at %.3g operations a byte: %.0f%% of the %s roof",
 			y.Label(plan.OpsPerS), intensityOf(plan), 100*plan.OpsPerS/roof.at(intensityOf(plan)), bound)))
 	}
-	p.wrap("· ", draw.Faint, fmt.Sprintf("roofs measured here: %s (%s) and %s (%s). Data that fits a cache can pass the first.",
-		text.Bandwidth(roof.bytesPerS), copying, y.Label(roof.opsPerS), multiplying))
+	p.wrap("· ", draw.Faint, fmt.Sprintf("roofs measured here: a large copy at %s, and a large GEMM of this type at %s. Data that fits a cache can pass the first.",
+		text.Bandwidth(roof.bytesPerS), y.Label(roof.opsPerS)))
 	plot := draw.NewPlot(x, y, width, height-len(p.rows)-1)
 	plot.Curve(roof.at, draw.Plain.Of("·"))
 	for _, plan := range plans {

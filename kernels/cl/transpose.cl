@@ -1,8 +1,9 @@
 // Applies main_op where a source's memory runs across the destination's.
 //
 // The destination is cut into sheets of SHEET_ROWS by DST_COLS, and SHEET_ROW(sheet, y) finds
-// a row. The source is contiguous down a sheet's columns. A work-group reads a tile down its
-// columns into local memory and writes it along its rows, so both sides move whole vectors.
+// a row, unless it is only padding of the source's (SHEET_HAS). The source is contiguous down
+// a sheet's columns. A work-group reads a tile down its columns into local memory and writes
+// it along its rows, so both sides move whole vectors.
 //
 // Tunables: NVECT, TILE_ROWS, TILE_COLS and TILE_GROUP_SIZE.
 
@@ -39,7 +40,7 @@ void transpose(SOURCE_PARAMS, __global DST_DATA_T *restrict dst FUSED_OPS_PARAMS
     const uint vector = pass * TILE_GROUP_SIZE + item;
     const uint x = vector / (TILE_ROWS / NVECT), y = vector % (TILE_ROWS / NVECT) * NVECT;
     int count = SHEET_ROWS % TILE_ROWS ? lanes_before(top + y, SHEET_ROWS) : NVECT;
-    if (DST_COLS % TILE_COLS && left + x >= DST_COLS) count = 0;
+    if ((DST_COLS % TILE_COLS && left + x >= DST_COLS) || !SHEET_HAS(sheet, top + y)) count = 0;
 #if SRC0_TILED
     fetched[pass].src0 = load_src0_down(src0, SHEET_ROW(sheet, top + y), left + x, count);
 #endif
@@ -63,7 +64,7 @@ void transpose(SOURCE_PARAMS, __global DST_DATA_T *restrict dst FUSED_OPS_PARAMS
     const uint vector = pass * TILE_GROUP_SIZE + item;
     const uint x = vector % (TILE_COLS / NVECT) * NVECT, y = vector / (TILE_COLS / NVECT);
     int count = DST_COLS % TILE_COLS ? lanes_before(left + x, DST_COLS) : NVECT;
-    if (SHEET_ROWS % TILE_ROWS && top + y >= SHEET_ROWS) count = 0;
+    if ((SHEET_ROWS % TILE_ROWS && top + y >= SHEET_ROWS) || !SHEET_HAS(sheet, top + y)) count = 0;
     const INDEX_T row = SHEET_ROW(sheet, top + y), col = left + x;
     const uint corner = TILE_SLOT(x, 0) * NVECT + y;
     sources_t sources = load_sources(SOURCE_ARGS, row, col, count);

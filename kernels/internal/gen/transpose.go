@@ -2,6 +2,7 @@ package gen
 
 import (
 	"slices"
+	"strings"
 
 	"gputop/kernels/op"
 )
@@ -13,26 +14,30 @@ type Transposition struct {
 	Space
 	Depth int64
 
+	// walked is the destination, with rows added wherever the source is padded.
+	walked       op.Tensor
 	down, sheets []term
 }
 
 // FindTransposition reports false if the source runs along the destination, or if
-// broadcasting, padding or odd blocks leave no clean sheets.
+// broadcasting, odd blocks or a padded destination leave no clean sheets.
 func FindTransposition(source, dst op.Tensor) (Transposition, bool) {
-	found := Flat(dst).indexOf(source)
+	walked := paddedLike(source, dst)
+	found := Flat(walked).indexOf(source)
 	first := slices.IndexFunc(found.terms, func(t term) bool { return t.stride == 1 })
 	covered := int64(1)
 	for _, t := range found.terms {
 		covered *= t.size
 	}
-	if covered != dst.Stored() || first <= 0 {
+	if covered != walked.Stored() || first <= 0 {
 		return Transposition{}, false
 	}
 	cols := found.terms[first].divisor
-	if !slices.ContainsFunc(dst.Axes, func(axis op.Axis) bool { return axis.Stride == cols }) {
+	split := slices.IndexFunc(walked.Axes, func(axis op.Axis) bool { return axis.Stride == cols })
+	if split < 0 || !slices.Equal(walked.Axes[split+1:], dst.Axes[split+1:]) {
 		return Transposition{}, false
 	}
-	t := Transposition{Space: Space{dst, cols}, Depth: 1}
+	t := Transposition{Space: Space{dst, cols}, Depth: 1, walked: walked}
 	rest := found.terms[first:]
 	for {
 		next := slices.IndexFunc(rest, func(candidate term) bool { return candidate.stride == t.Depth })
@@ -51,11 +56,46 @@ func FindTransposition(source, dst op.Tensor) (Transposition, bool) {
 	return t, true
 }
 
-// Sheets counts the sheets.
-func (t Transposition) Sheets() int64 { return t.Tensor.Stored() / t.Cols / t.Depth }
+// paddedLike lengthens a plain destination's dimensions to the source's whole blocks.
+func paddedLike(source, dst op.Tensor) op.Tensor {
+	if len(dst.Axes) > len(dst.Shape) || dst.Stored() > dst.Shape.Elements() || source.Shape.Extent() != dst.Shape.Extent() {
+		return dst
+	}
+	dst.Axes = slices.Clone(dst.Axes)
+	stride := int64(1)
+	for i, axis := range slices.Backward(dst.Axes) {
+		if axis.Size > 1 {
+			dst.Axes[i].Size = paddedExtent(axesOf(source, axis.Dim))
+		}
+		dst.Axes[i].Stride = stride
+		stride *= dst.Axes[i].Size
+	}
+	return dst
+}
 
-// Row is the expression, in sheet and y, for the destination's row.
-func (t Transposition) Row() string {
+// Sheets counts the sheets.
+func (t Transposition) Sheets() int64 { return t.walked.Stored() / t.Cols / t.Depth }
+
+// DefineSheets defines SHEET_ROW(sheet, y), the destination's row there, and
+// SHEET_HAS(sheet, y), which is false in the source's padding.
+func (k *Kernel) DefineSheets(t Transposition) {
+	row, has := t.walkedRow(), "1"
+	if t.walked.Stored() > t.Tensor.Stored() {
+		walk := Space{t.walked, t.Cols}
+		rows := t.Tensor
+		rows.Axes = slices.Clone(rows.Axes)
+		for i := range rows.Axes {
+			rows.Axes[i].Stride /= t.Cols
+		}
+		substitute := strings.NewReplacer("(row)", row, "(col)", "0").Replace
+		row, has = substitute(walk.Offset(rows)), "("+substitute(walk.inside())+")"
+	}
+	k.Define(FromLayout, "SHEET_ROWS", t.Depth)
+	k.Define(FromLayout, "SHEET_ROW(sheet, y)", row)
+	k.Define(FromLayout, "SHEET_HAS(sheet, y)", has)
+}
+
+func (t Transposition) walkedRow() string {
 	var parts []string
 	for _, outer := range t.sheets {
 		parts = append(parts, outer.text(t.Sheets()))

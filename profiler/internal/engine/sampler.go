@@ -50,14 +50,22 @@ func (r *run) newSampler(p *plan, g *gate) *sampler {
 }
 
 func (s *sampler) resize(batch time.Duration) {
-	s.repeats = min(max(1, int(batch/max(s.estimate, 1))), s.mostRepeats)
+	perRepeat := max(s.estimate, 1)
+	if s.gated() {
+		perRepeat += s.hostPerLaunch * time.Duration(len(s.timed))
+	}
+	s.repeats = min(max(1, int(batch/perRepeat)), s.mostRepeats)
+}
+
+func (s *sampler) gated() bool {
+	return s.gate != nil && s.estimate < longLaunch*time.Duration(len(s.timed))
 }
 
 // submit runs count launches of the repeating plan, behind the gate if they are short, and
 // returns the times of those that marked picks. It reports false if the gate opened early.
 func (s *sampler) submit(count int, marked func(position int) bool) (times []device.Times, held bool, err error) {
 	queue := s.run.queue
-	gated := s.gate != nil && s.estimate < longLaunch*time.Duration(len(s.timed))
+	gated := s.gated()
 	if gated {
 		if err := s.gate.shut(s.hostPerLaunch * time.Duration(count+16)); err != nil {
 			return nil, false, err
