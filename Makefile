@@ -21,7 +21,7 @@ test:
 
 # PoCL has no sub-groups, half arithmetic or dot product. Intel's CPU runtime has all three.
 test-intel: $(INTEL)
-	OCL_ICD_VENDORS=$(INTEL)/etc/OpenCL/vendors go test ./profiler -count 1 \
+	OCL_ICD_VENDORS=$(INTEL)/etc/OpenCL/vendors/ go test ./profiler -count 1 \
 		-run 'MMAD|Half|OpenVINO|RandomGEMMs|EveryKind|GEMMChains' -args -platform Intel
 
 $(INTEL):

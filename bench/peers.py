@@ -40,6 +40,11 @@ MEMORY_CASES = [
     f"reorder {FULL} --layout abcd:aBcd16b",
     f"reorder {FULL} --layout aBcd16b:abcd",
     f"reorder {FULL} --layout abcd:ABcd16a16b",
+    # Sizes that fit no vector, block or tile. These are within 7% of 1 GiB.
+    "binary {n}x42x512x7x7 512x1x1 --alg add",
+    "reorder {n}x60x128x128 --layout aBcd16b:abcd",
+    "reorder {n}x42x512x49 --layout abdc:abcd",
+    "reorder {n}x1023x1025 --layout abc:acb",
 ]
 
 

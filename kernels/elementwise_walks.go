@@ -12,8 +12,10 @@ const (
 	// fewestVectors keeps a small tensor spread over at least a warp of work-items.
 	fewestVectors = 32
 	// bytesInFlight is how much of its widest tensor a GPU's work-item asks for at once.
-	bytesInFlight = 32
-	tileBytes     = 16 << 10
+	bytesInFlight    = 32
+	tileBytes        = 16 << 10
+	mostTileElements = 8192
+	sectorBytes      = 32
 )
 
 func widestElement(tensors ...op.Tensor) (size int64) {
@@ -102,10 +104,14 @@ func (j elementwiseJob) planTiles(lanes int64, t gen.Transposition, tiled [2]boo
 			elementBytes += j.sources[i].Type.Size()
 		}
 	}
-	// The tile is as square as the sheet allows, and gives a work-item four wide vectors or 16 narrow ones.
-	area := floorPowerOfTwo(min(tileBytes/elementBytes, 256*max(16, 4*lanes)))
+	// The tile is about square. Where rows start inside a memory sector it is wide instead,
+	// since each end of a tile's row then costs a partial write.
+	area, width := floorPowerOfTwo(min(tileBytes/elementBytes, mostTileElements)), int64(64)
+	if t.Cols*j.out.Type.Size()%sectorBytes != 0 {
+		width = 256
+	}
 	allRows, allCols := max(lanes, ceilPowerOfTwo(t.Depth)), max(lanes, ceilPowerOfTwo(t.Cols))
-	rows := min(allRows, area/min(allCols, 64))
+	rows := min(allRows, max(lanes, area/min(allCols, width)))
 	cols := min(allCols, area/rows)
 	rows, cols = j.tunable("TILE_ROWS", rows, powersOfTwo(4096)...), j.tunable("TILE_COLS", cols, powersOfTwo(4096)...)
 	groupSize := j.tunable("TILE_GROUP_SIZE", min(j.groupSize(256), max(1, rows*cols/lanes)), powersOfTwo(j.device.MaxGroupSize)...)

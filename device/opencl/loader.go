@@ -13,31 +13,21 @@ import (
 const (
 	vendorsVariable = "OCL_ICD_VENDORS"
 	systemVendors   = "/etc/OpenCL/vendors"
+	nvidiaLibrary   = "libnvidia-opencl.so.1"
 )
 
-var (
-	loaderNames = []string{
-		"libOpenCL.so.1", "libOpenCL.so", "/usr/local/cuda/lib64/libOpenCL.so.1", "/opt/rocm/lib/libOpenCL.so.1",
-		"/System/Library/Frameworks/OpenCL.framework/OpenCL",
-	}
-	nvidiaNames = []string{"libnvidia-opencl.so.1", "/usr/local/nvidia/lib64/libnvidia-opencl.so.1"}
-)
-
-func openFirst(names []string) (library uintptr, name string, found bool) {
-	for _, name := range names {
-		if library, err := purego.Dlopen(name, purego.RTLD_LAZY|purego.RTLD_LOCAL); err == nil {
-			return library, name, true
-		}
-	}
-	return 0, "", false
+var loaderNames = []string{
+	"libOpenCL.so.1", "libOpenCL.so", "/usr/local/cuda/lib64/libOpenCL.so.1", "/opt/rocm/lib/libOpenCL.so.1",
+	"/System/Library/Frameworks/OpenCL.framework/OpenCL",
 }
 
 func loadAPI() (*api, error) {
-	library, _, found := openFirst(loaderNames)
-	if !found {
-		return nil, errors.New("there is no libOpenCL.so.1: install the ICD loader (ocl-icd-libopencl1 on Debian and Ubuntu)")
+	for _, name := range loaderNames {
+		if library, err := purego.Dlopen(name, purego.RTLD_LAZY); err == nil {
+			return bindAPI(library)
+		}
 	}
-	return bindAPI(library)
+	return nil, errors.New("there is no libOpenCL.so.1: install the ICD loader (ocl-icd-libopencl1 on Debian and Ubuntu)")
 }
 
 // setDriverDefaults adjusts this process's environment, where the user has not.
@@ -65,11 +55,10 @@ func revealNVIDIA() (cleanUp func(), err error) {
 	if os.Getenv(vendorsVariable) != "" || os.Getenv("OPENCL_VENDOR_PATH") != "" {
 		return nothing, nil
 	}
-	_, library, found := openFirst(nvidiaNames)
-	if !found {
+	if _, missing := purego.Dlopen(nvidiaLibrary, purego.RTLD_LAZY); missing != nil {
 		return nothing, nil
 	}
-	folder, err := vendorsWith(systemVendors, library)
+	folder, err := vendorsWith(systemVendors, nvidiaLibrary)
 	if folder == "" {
 		return nothing, err
 	}
@@ -99,6 +88,8 @@ func vendorsWith(system, library string) (folder string, err error) {
 	if folder, err = os.MkdirTemp("", "gputop-icd-"); err != nil {
 		return "", err
 	}
+	// CUDA's loader joins the folder and a file's name with nothing between them.
+	folder += "/"
 	for i, driver := range drivers {
 		if err := os.WriteFile(filepath.Join(folder, fmt.Sprintf("%d.icd", i)), []byte(driver+"\n"), 0o600); err != nil {
 			return folder, err

@@ -8,7 +8,7 @@ import (
 )
 
 func TestNVIDIAIsAddedBesideTheSystemsDrivers(t *testing.T) {
-	const nvidia = "libnvidia-opencl.so.1"
+	const nvidia = nvidiaLibrary
 	t.Setenv("TMPDIR", t.TempDir())
 	system := t.TempDir()
 	list := func(name, library string) {
@@ -22,7 +22,7 @@ func TestNVIDIAIsAddedBesideTheSystemsDrivers(t *testing.T) {
 		t.Fatal(err)
 	}
 	var listed []string
-	paths, _ := filepath.Glob(filepath.Join(folder, "*.icd"))
+	paths, _ := filepath.Glob(folder + "*.icd") // As CUDA's loader joins them.
 	for _, path := range paths {
 		content, _ := os.ReadFile(path)
 		listed = append(listed, string(content))

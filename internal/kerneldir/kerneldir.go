@@ -52,6 +52,9 @@ func readTemplateFile(path string) (string, error) {
 	if err != nil {
 		return "", err
 	}
+	if stat.Size() == 0 {
+		return "", fmt.Errorf("%s is empty: remove it to use gputop's own", path)
+	}
 	if !stat.Mode().IsRegular() || stat.Size() > largestTemplate {
 		return "", fmt.Errorf("%s is not a plain file of at most 1 MiB", path)
 	}
