@@ -2,6 +2,7 @@ package ui
 
 import (
 	"cmp"
+	"errors"
 	"io/fs"
 	"maps"
 	"os"
@@ -125,9 +126,17 @@ func (w *watch) nextChange() tea.Cmd {
 	})
 }
 
+func readTemplates(folder string) (map[string]string, error) {
+	templates, err := kerneldir.Read(folder)
+	if errors.Is(err, kerneldir.ErrNoTemplates) {
+		return nil, nil
+	}
+	return templates, err
+}
+
 // reloadTemplates reruns if any template has changed.
 func (m *model) reloadTemplates() tea.Cmd {
-	templates, err := kerneldir.Read(m.setup.KernelDir)
+	templates, err := readTemplates(m.setup.KernelDir)
 	if err != nil || maps.Equal(templates, m.setup.Request.Options.Templates) {
 		m.complain(err)
 		return nil

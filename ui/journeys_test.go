@@ -176,6 +176,12 @@ func TestTheEditLoopSurvivesACrash(t *testing.T) {
 		t.Fatal(err)
 	}
 	u.sees("run 3: ✓ verified", "against run 1", "edited: stream.cl", "--kernel-dir")
+	if err := os.Remove(path); err != nil {
+		t.Fatal(err)
+	}
+	if u.sees("run 4: ✓ verified"); strings.Contains(u.screen(), "edited") {
+		t.Errorf("removing the copy should bring the stock template back:\n%s", u.screen())
+	}
 }
 
 func TestSweepAndRoofline(t *testing.T) {

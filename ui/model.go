@@ -8,7 +8,6 @@ import (
 	"github.com/charmbracelet/colorprofile"
 
 	"gputop/device"
-	"gputop/internal/kerneldir"
 	"gputop/kernels"
 	"gputop/profiler"
 	"gputop/ui/internal/draw"
@@ -69,7 +68,7 @@ func newModel(ctx context.Context, config Config) (*model, error) {
 	m.panes = []*panel{macrosPane(), buildLogPane(), throughputPane()}
 	m.setup = Setup{Request: profiler.Request{Fusion: profiler.FusionBoth, Seed: defaultSeed}, KernelDir: config.KernelDir}
 	if config.KernelDir != "" {
-		templates, err := kerneldir.Read(config.KernelDir)
+		templates, err := readTemplates(config.KernelDir)
 		if err != nil {
 			return nil, fmt.Errorf("--kernel-dir: %w", err)
 		}

@@ -18,6 +18,9 @@ import (
 
 const largestTemplate = 1 << 20
 
+// ErrNoTemplates is a mistake for a single run, but not for a folder that is being watched.
+var ErrNoTemplates = errors.New("no file there is named as a template")
+
 // Read returns the .cl files in a folder that are not the embedded ones.
 func Read(folder string) (map[string]string, error) {
 	entries, err := os.ReadDir(folder)
@@ -42,7 +45,7 @@ func Read(folder string) (map[string]string, error) {
 		}
 	}
 	if !replacesAny {
-		return nil, fmt.Errorf("%s has no file named as a template: 'gputop jit --export %[1]s' writes them", folder)
+		return nil, fmt.Errorf("%s: %w: 'gputop jit --export %[1]s' writes them", folder, ErrNoTemplates)
 	}
 	return edited, nil
 }

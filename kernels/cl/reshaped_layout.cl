@@ -13,7 +13,7 @@
 #error "N0 must be 2, 3, 4, 8 or 16"
 #endif
 #if LHS_TRANSPOSE && !(M0 == 1 || (IS_VECTOR_WIDTH(M0) && M0 != 16))
-#error "M0 must be 1, 2, 3, 4 or 8 when A is transposed (LHS_TRANSPOSE)"
+#error "M0 must be 1, 2, 3, 4 or 8 when A is packed transposed; -D LHS_TRANSPOSE=0 allows 1 to 16"
 #endif
 #if M0 < 1 || M0 > 16
 #error "M0 must be from 1 to 16"
