@@ -17,9 +17,19 @@
 #define TILE_SLOT(x, y) ((x) * (TILE_ROWS / NVECT) + (x) / NVECT + (y) / NVECT)
 #define TILE_SLOTS (TILE_VECTORS + TILE_COLS / NVECT)
 
+// Loops over `pass`. A GPU gets two copies of the body, and only an edge tile's is `checked`.
+#define FOR_EACH_PASS(at_edge)                                                  \
+  UNROLL_ON_GPU for (int checked = 0; checked < 2; checked++) if (checked == (at_edge)) \
+    UNROLL_ON_GPU for (uint pass = 0; pass < PASSES; pass++)
+
 #if TILE_ROWS % NVECT || TILE_COLS % NVECT || TILE_VECTORS % TILE_GROUP_SIZE
 #error "TILE_ROWS and TILE_COLS must be multiples of NVECT, and give each of TILE_GROUP_SIZE work-items whole vectors"
 #endif
+
+// Work-items take a tile's vectors line by line. Every size is a power of two, so the pass and
+// the item count apart, and the compiler can work out the item's share once.
+INLINE uint line_of(uint pass, uint item, uint length) { return item * NVECT / length + pass * TILE_GROUP_SIZE * NVECT / length; }
+INLINE uint place_of(uint pass, uint item, uint length) { return item * NVECT % length + pass * TILE_GROUP_SIZE * NVECT % length; }
 
 __kernel __attribute__((reqd_work_group_size(TILE_GROUP_SIZE, 1, 1)))
 void transpose(SOURCE_PARAMS, __global DST_DATA_T *restrict dst FUSED_OPS_PARAMS) {
@@ -30,17 +40,17 @@ void transpose(SOURCE_PARAMS, __global DST_DATA_T *restrict dst FUSED_OPS_PARAMS
   __local VEC(SRC1_DATA_T) tile1[TILE_SLOTS];
 #endif
   const INDEX_T group = get_group_id(0);
-  const uint item = get_local_id(0);
+  const uint item = get_local_id(0) % TILE_GROUP_SIZE;
   const INDEX_T left = group % TILES_ACROSS * TILE_COLS;
   const INDEX_T top = group / TILES_ACROSS % TILES_DOWN * TILE_ROWS;
   const INDEX_T sheet = group / (TILES_ACROSS * TILES_DOWN);
+  const bool at_edge = (SHEET_ROWS % TILE_ROWS && top + TILE_ROWS > SHEET_ROWS) || (DST_COLS % TILE_COLS && left + TILE_COLS > DST_COLS);
 
   sources_t fetched[PASSES];
-  UNROLL_ON_GPU for (uint pass = 0; pass < PASSES; pass++) {
-    const uint vector = pass * TILE_GROUP_SIZE + item;
-    const uint x = vector / (TILE_ROWS / NVECT), y = vector % (TILE_ROWS / NVECT) * NVECT;
-    int count = SHEET_ROWS % TILE_ROWS ? lanes_before(top + y, SHEET_ROWS) : NVECT;
-    if ((DST_COLS % TILE_COLS && left + x >= DST_COLS) || !SHEET_HAS(sheet, top + y)) count = 0;
+  FOR_EACH_PASS(at_edge) {
+    const uint x = line_of(pass, item, TILE_ROWS), y = place_of(pass, item, TILE_ROWS);
+    int count = checked && SHEET_ROWS % TILE_ROWS ? lanes_before(top + y, SHEET_ROWS) : NVECT;
+    if ((checked && left + x >= DST_COLS) || !SHEET_HAS(sheet, top + y)) count = 0;
 #if SRC0_TILED
     fetched[pass].src0 = load_src0_down(src0, SHEET_ROW(sheet, top + y), left + x, count);
 #endif
@@ -49,8 +59,7 @@ void transpose(SOURCE_PARAMS, __global DST_DATA_T *restrict dst FUSED_OPS_PARAMS
 #endif
   }
   UNROLL_ON_GPU for (uint pass = 0; pass < PASSES; pass++) {
-    const uint vector = pass * TILE_GROUP_SIZE + item;
-    const uint x = vector / (TILE_ROWS / NVECT), y = vector % (TILE_ROWS / NVECT) * NVECT;
+    const uint x = line_of(pass, item, TILE_ROWS), y = place_of(pass, item, TILE_ROWS);
 #if SRC0_TILED
     tile0[TILE_SLOT(x, y)] = fetched[pass].src0;
 #endif
@@ -60,11 +69,10 @@ void transpose(SOURCE_PARAMS, __global DST_DATA_T *restrict dst FUSED_OPS_PARAMS
   }
   barrier(CLK_LOCAL_MEM_FENCE);
 
-  UNROLL_ON_GPU for (uint pass = 0; pass < PASSES; pass++) {
-    const uint vector = pass * TILE_GROUP_SIZE + item;
-    const uint x = vector % (TILE_COLS / NVECT) * NVECT, y = vector / (TILE_COLS / NVECT);
-    int count = DST_COLS % TILE_COLS ? lanes_before(left + x, DST_COLS) : NVECT;
-    if ((SHEET_ROWS % TILE_ROWS && top + y >= SHEET_ROWS) || !SHEET_HAS(sheet, top + y)) count = 0;
+  FOR_EACH_PASS(at_edge) {
+    const uint x = place_of(pass, item, TILE_COLS), y = line_of(pass, item, TILE_COLS);
+    int count = checked && DST_COLS % TILE_COLS ? lanes_before(left + x, DST_COLS) : NVECT;
+    if ((checked && SHEET_ROWS % TILE_ROWS && top + y >= SHEET_ROWS) || !SHEET_HAS(sheet, top + y)) count = 0;
     const INDEX_T row = SHEET_ROW(sheet, top + y), col = left + x;
     const uint corner = TILE_SLOT(x, 0) * NVECT + y;
     sources_t sources = load_sources(SOURCE_ARGS, row, col, count);
