@@ -22,7 +22,7 @@ test:
 # PoCL has no sub-groups, half arithmetic or dot product. Intel's CPU runtime has all three.
 test-intel: $(INTEL)
 	OCL_ICD_VENDORS=$(INTEL)/etc/OpenCL/vendors/ go test ./profiler -count 1 \
-		-run 'MMAD|Half|OpenVINO|RandomGEMMs|EveryKind|GEMMChains' -args -platform Intel
+		-run 'MMAD|Half|BlockSize|OpenVINO|RandomGEMMs|EveryKind|GEMMChains' -args -platform Intel
 
 $(INTEL):
 	@command -v micromamba >/dev/null || { echo "test-intel needs micromamba, to fetch intel-opencl-rt from conda-forge"; exit 1; }

@@ -121,6 +121,19 @@ func TestOffsetKernelAtAnyWidth(t *testing.T) {
 	})
 }
 
+func TestReshapedAtEveryBlockSize(t *testing.T) {
+	var requests []profiler.Request
+	types, widths := []string{"f32", "f16", "bf16", "i8"}, []string{"2", "3", "4", "8", "16"}
+	for _, name := range types {
+		requests = append(requests, check("gemm 1x70x90 --dt "+name, "reshaped"))
+	}
+	for i, m0 := range []string{"2", "3", "4", "8", "3", "1", "5", "6", "7", "16"} {
+		requests = append(requests, check("gemm 19x21x23 --dt "+types[i%4], "reshaped",
+			"M0="+m0, "N0="+widths[i%5], "K0="+widths[(i+2)%5], fmt.Sprintf("LHS_TRANSPOSE=%d", 1-i/5), "V0=2", "H0=3"))
+	}
+	verifyEach(t, requests, nil)
+}
+
 func TestReshapedRejectsBadBlocksReadably(t *testing.T) {
 	for override, want := range map[string]string{"K0=5": "K0 must be 2, 3, 4, 8 or 16", "N0=0": "N0 must be 2, 3", "M0=6": "M0 must be 1, 2, 3, 4 or 8"} {
 		plan := run(t, check("gemm 32x32x32", "reshaped", override)).Plans[0]

@@ -17,7 +17,8 @@
 #define A_STEP RUN_STEP(M0, V0, LHS_INTERLEAVE)
 #define B_STEP RUN_STEP(N0, H0, RHS_INTERLEAVE)
 
-// READ(n, from) loads a run of n values in the accumulator's type.
+// READ(n, from) loads a run of n values, which may be 1, in the accumulator's type. Names are
+// pasted from pieces because PoCL's whole ones, such as vstore, are macros themselves.
 #define vload1(offset, from) (from)[offset]
 #define vload_half1 vload_half
 #define as_float1 as_float
@@ -29,15 +30,15 @@
 #define READ_INTO(to, n, from) UNROLL for (int i_ = 0; i_ < (n); i_++) (to)[i_] = ((__global const half *)(from))[i_]
 #else
 #if MIXED_PRECISION && DATA_TYPE_IS_BF16
-#define READ(n, from) PASTE(as_float, n, )(PASTE(convert_uint, n, )(PASTE(vload, n, )(0, from)) << 16)
+#define READ(n, from) PASTE(as_, float, n)(PASTE(convert_, uint, n)(PASTE(v, load, n)(0, from)) << 16)
 #elif MIXED_PRECISION
-#define READ(n, from) PASTE(vload_half, n, )(0, (__global const DATA_TYPE *)(from))
+#define READ(n, from) PASTE(vload_, half, n)(0, (__global const DATA_TYPE *)(from))
 #elif INTEGER_INPUTS
-#define READ(n, from) PASTE(convert_int, n, )(PASTE(vload, n, )(0, from))
+#define READ(n, from) PASTE(convert_, int, n)(PASTE(v, load, n)(0, from))
 #else
-#define READ(n, from) PASTE(vload, n, )(0, from)
+#define READ(n, from) PASTE(v, load, n)(0, from)
 #endif
-#define READ_INTO(to, n, from) PASTE(vstore, n, )(READ(n, from), 0, to)
+#define READ_INTO(to, n, from) PASTE(v, store, n)(READ(n, from), 0, to)
 #endif
 
 typedef BY_LANE(SUM_T) row_t;
