@@ -9,6 +9,7 @@ import (
 	"io"
 	"os"
 	"os/signal"
+	"regexp"
 	"slices"
 	"strings"
 	"syscall"
@@ -33,6 +34,9 @@ const (
 
 // errPlanFailed ends a command whose output has already said what went wrong.
 var errPlanFailed = errors.New("a plan is not ok")
+
+// negativeShape would otherwise be reported as an unknown short flag.
+var negativeShape = regexp.MustCompile(`^-\d+[xX]`)
 
 type commands struct {
 	TUI     tuiCommand     `cmd:"" default:"withargs" help:"Open the terminal interface. This is the default."`
@@ -87,6 +91,9 @@ func dispatch(a *app, args []string) error {
 	parsed, err := parser.Parse(args)
 	if helped {
 		return nil
+	}
+	if at := slices.IndexFunc(args, negativeShape.MatchString); err != nil && at >= 0 {
+		err = fmt.Errorf("shape %q: dimensions must be positive", args[at])
 	}
 	if err != nil {
 		return profiler.BadInput(err)

@@ -114,6 +114,7 @@ func TestBadInputExits2AndNamesIt(t *testing.T) {
 		"run gemm 4x4x4 --post gelu_tan":        `did you mean "gelu_tanh"`,
 		"run gemm 4x4x4 --variant mmda":         `did you mean "mmad"`,
 		"run --preset i16abs":                   `did you mean "i16-abs"`,
+		"run gemm -4x4x4":                       `shape "-4x4x4"`,
 		"run gemm 4x4x4 --fusion yes":           "--fusion",
 		"run gemm 4x4x4 --time 0s":              "--time",
 		"run gemm 4x4x4 -D 1=2":                 "-D",

@@ -1,11 +1,13 @@
 package ui
 
 import (
+	"os"
 	"runtime"
 	"testing"
 	"time"
 
 	tea "charm.land/bubbletea/v2"
+	"github.com/shirou/gopsutil/v3/process"
 
 	"gputop/profiler"
 )
@@ -34,8 +36,22 @@ func drain(m *model, cmd tea.Cmd) {
 	drain(m, batch[len(batch)-1])
 }
 
-// BenchmarkMemoryOver1000Runs compares the heap after 1,000 real runs with that after 200,
-// when the history is already full.
+func childrenResident(b *testing.B) (bytes float64) {
+	all, err := process.Processes()
+	if err != nil {
+		b.Fatal(err)
+	}
+	for _, p := range all {
+		parent, _ := p.Ppid()
+		if memory, err := p.MemoryInfo(); err == nil && int(parent) == os.Getpid() {
+			bytes += float64(memory.RSS)
+		}
+	}
+	return bytes
+}
+
+// BenchmarkMemoryOver1000Runs compares the interface's heap and the worker's resident memory
+// after 1,000 real runs with those after 200, when the history is already full.
 func BenchmarkMemoryOver1000Runs(b *testing.B) {
 	for b.Loop() {
 		m := realModel(b)
@@ -60,7 +76,9 @@ func BenchmarkMemoryOver1000Runs(b *testing.B) {
 			return float64(stats.HeapAlloc)
 		}
 		early := heapAfter(200)
+		earlyWorker := childrenResident(b)
 		b.ReportMetric(heapAfter(1000)/early, "heap-ratio")
+		b.ReportMetric(childrenResident(b)/earlyWorker, "worker-ratio")
 		b.ReportMetric(early/(1<<20), "heap-MiB")
 		runtime.KeepAlive(m)
 	}

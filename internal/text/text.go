@@ -16,7 +16,7 @@ func Clean(s string) string {
 			return r
 		}
 		return '?'
-	}, strings.NewReplacer("\t", "    ", "\r\n", "\n").Replace(s))
+	}, strings.ReplaceAll(strings.ReplaceAll(s, "\t", "    "), "\r\n", "\n"))
 }
 
 // Line is Clean for text that must stay on one line.

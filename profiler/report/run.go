@@ -1,6 +1,8 @@
 package report
 
 import (
+	"fmt"
+
 	"gputop/internal/text"
 	"gputop/internal/wording"
 	"gputop/profiler"
@@ -19,9 +21,9 @@ func Run(result profiler.Result) string {
 	for _, plan := range result.Plans {
 		row := []string{plan.Fusion, string(plan.Status), wording.Launches(plan)}
 		if t := plan.Timing; t != nil {
-			rows[0] = append(rows[0][:3], "time", "95% interval", "throughput", "bandwidth")
+			rows[0] = append(rows[0][:3], "time", "95% interval", "throughput", "bandwidth", "error")
 			row = append(row, text.Duration(t.MedianNS), text.Duration(t.IntervalNS[0])+" to "+text.Duration(t.IntervalNS[1]),
-				wording.Throughput(result, plan), text.Bandwidth(t.BytesPerS))
+				wording.Throughput(result, plan), text.Bandwidth(t.BytesPerS), fmt.Sprintf("%.1e", plan.Check.RelativeError))
 		}
 		rows = append(rows, row)
 	}

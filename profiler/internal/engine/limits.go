@@ -2,6 +2,7 @@ package engine
 
 import (
 	"fmt"
+	"math"
 	"time"
 
 	"github.com/dustin/go-humanize"
@@ -45,9 +46,8 @@ func (r *run) checkLimits() error {
 
 func (r *run) checkTotals(onDevice, onHost int64) error {
 	room, what := r.info.MemoryBytes, "the device has"
-	if gpu := telemetry.Read(r.info.PCIAddress); gpu.UsedBytes != nil && gpu.TotalBytes != nil && *gpu.TotalBytes <= 1.1*float64(room) && *gpu.TotalBytes >= 0.9*float64(room) {
-		// The sensors speak for this device only if they agree on its size: a partition or an APU differs.
-		room, what = min(room, int64(*gpu.TotalBytes-*gpu.UsedBytes)), "the device's free memory is"
+	if free, known := r.freeMemory(); known {
+		room, what = min(room, free), "the device's free memory is"
 	}
 	host, err := mem.VirtualMemory()
 	if err == nil && r.info.Type == device.CPU {
@@ -61,6 +61,16 @@ func (r *run) checkTotals(onDevice, onHost int64) error {
 		return profiler.BadInput(fmt.Errorf("checking %s needs %s of host memory, and %s is available", r.problem, size(onHost), size(int64(host.Available))))
 	}
 	return nil
+}
+
+// freeMemory believes the sensors only if they agree with OpenCL on the device's size, which
+// they do not for a partition of a card or for memory shared with the host.
+func (r *run) freeMemory() (bytes int64, known bool) {
+	gpu := telemetry.Read(r.info.PCIAddress)
+	if gpu.UsedBytes == nil || gpu.TotalBytes == nil || math.Abs(*gpu.TotalBytes/float64(r.info.MemoryBytes)-1) > 0.1 {
+		return 0, false
+	}
+	return int64(*gpu.TotalBytes - *gpu.UsedBytes), true
 }
 
 func seconds(count float64) time.Duration {
