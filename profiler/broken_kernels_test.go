@@ -81,7 +81,8 @@ func TestSmallIntegersCatchWhatTheBoundAdmits(t *testing.T) {
 func TestAKernelThatGoesWrongLaterIsCaught(t *testing.T) {
 	t.Parallel()
 	// It counts its runs in the padding of its source, which the timed runs never see reset.
-	request := beforeStream(t, "reorder 1x3 --layout aB4b:ab", "if (get_global_id(0) == 0 && ((volatile __global float *)src0)[3]++ > 5.5f) return;")
+	request := beforeStream(t, "reorder 1x3 --layout aB4b:ab", "if (get_global_id(0) == 0 && ((volatile __global float *)src0)[3]++ > 1.5f) return;")
+	request.Constants = map[string]string{"src": "1"}
 	request.Goal, request.Budget = profiler.GoalTime, 300*time.Millisecond
 	requireFailure(t, run(t, request).Plans[0], profiler.Wrong, "after timing")
 }
@@ -96,10 +97,10 @@ func TestCrashesAndHangsAreResults(t *testing.T) {
 		t.Run(string(status), func(t *testing.T) {
 			if status == profiler.TimedOut && testDevice(t).Type != "cpu" {
 				// A shared GPU must get its multiprocessor back by itself.
-				statement = "float y = x; for (uint i = 0; i < 500000000u; i++) y = cos(y); if (y > 2.0f) return y;"
+				statement = "float y = x; for (uint i = 0; i < 1500000000u; i++) y = cos(y); if (y > 2.0f) return y;"
 			}
 			request := edited(t, check(problem, "NVECT=1"), "activation.cl", "return ACTIVATION", statement+" return ACTIVATION")
-			request.Goal, request.Budget, request.Timeout = profiler.GoalTime, 100*time.Millisecond, 5*time.Second
+			request.Goal, request.Budget, request.Timeout = profiler.GoalTime, 100*time.Millisecond, 10*time.Second
 			result := run(t, request)
 			requireFailure(t, result.Plans[1], status, "running post0_tanh")
 			if fused := result.Plans[0]; fused.Status != profiler.OK || fused.Timing == nil || result.Speedup != nil {
