@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"cmp"
 	"fmt"
 	"os"
 	"time"
@@ -94,7 +93,7 @@ func (a *app) profile(flag deviceFlag, request profiler.Request) (profiler.Resul
 	if err != nil {
 		return profiler.Result{}, err
 	}
-	info, err := profiler.FindDevice(devices, cmp.Or(flag.Device, "0"))
+	info, err := profiler.FindDevice(devices, flag.Device)
 	if err != nil {
 		return profiler.Result{}, err
 	}

@@ -111,7 +111,8 @@ func BadInput(err error) error {
 	return badInput{err}
 }
 
-// FindDevice takes a number or part of a name. With several matches, it takes the first.
+// FindDevice takes a number or part of a name. With several matches it takes the first,
+// so an empty name gives device 0.
 func FindDevice(devices []device.Info, wanted string) (device.Info, error) {
 	index, notNumber := strconv.Atoi(wanted)
 	if notNumber == nil && index >= 0 && index < len(devices) {

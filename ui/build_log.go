@@ -4,8 +4,6 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/dustin/go-humanize"
-
 	"gputop/internal/text"
 	"gputop/profiler"
 	"gputop/ui/internal/draw"
@@ -83,7 +81,7 @@ func addBuild(p *page, at place, raw bool) {
 		if r.SpillBytes > 0 {
 			role = draw.Caution
 		}
-		p.wrap("  ", role, fmt.Sprintf("%d registers, %d B spilled, %s local", r.Registers, r.SpillBytes, humanize.IBytes(uint64(r.LocalBytes))))
+		p.wrap("  ", role, fmt.Sprintf("%d registers, %d B spilled, %s local", r.Registers, r.SpillBytes, text.Bytes(int64(r.LocalBytes))))
 	}
 	for _, d := range kernel.Diagnostics {
 		role := map[bool]draw.Role{true: draw.Bad, false: draw.Caution}[d.Severity == "error"]

@@ -7,9 +7,9 @@ import (
 	"strings"
 
 	tea "charm.land/bubbletea/v2"
-	"github.com/dustin/go-humanize"
 
 	"gputop/device"
+	"gputop/internal/text"
 	"gputop/kernels"
 	"gputop/profiler"
 	"gputop/ui/internal/draw"
@@ -20,7 +20,7 @@ func (m *model) listDevices() tea.Cmd {
 		devices, err := m.config.Runner.Devices(m.ctx)
 		var wanted device.Info
 		if err == nil {
-			wanted, err = profiler.FindDevice(devices, cmp.Or(m.config.Device, "0"))
+			wanted, err = profiler.FindDevice(devices, m.config.Device)
 		}
 		return func(m *model) tea.Cmd {
 			if m.devices, m.deviceErr = devices, err; err != nil {
@@ -98,7 +98,7 @@ func devicesScreen(m *model) *panel {
 			}
 			p.item = info
 			p.add(draw.Good.Of(mark), draw.Strong.Of(fmt.Sprintf("%2d  %s", info.Index, draw.Pad(info.Name, min(44, width/2)))),
-				draw.Faint.Of(fmt.Sprintf("  %s, %d units, %s, %s", info.Type, info.ComputeUnits, byteSize(info.MemoryBytes), info.Platform)))
+				draw.Faint.Of(fmt.Sprintf("  %s, %d units, %s, %s", info.Type, info.ComputeUnits, text.Bytes(info.MemoryBytes), info.Platform)))
 			if p.item = nil; info.Index == detailed {
 				addDeviceDetails(&p, info)
 			}
@@ -131,18 +131,14 @@ func devicesScreen(m *model) *panel {
 	return screen
 }
 
-func byteSize(bytes int64) string { return humanize.IBytes(uint64(bytes)) }
-
 func addDeviceDetails(p *page, info device.Info) {
 	for _, detail := range [][2]string{
 		{"vendor", info.Vendor}, {"version", info.Version + ", driver " + info.Driver}, {"PCI address", info.PCIAddress},
-		{"clock", fmt.Sprintf("%d MHz", info.ClockMHz)}, {"largest buffer", byteSize(info.MaxAllocBytes)},
-		{"cache", byteSize(info.CacheBytes)}, {"local memory", byteSize(info.LocalBytes)}, {"work-group", fmt.Sprint(info.MaxGroupSize)},
+		{"clock", fmt.Sprintf("%d MHz", info.ClockMHz)}, {"largest buffer", text.Bytes(info.MaxAllocBytes)},
+		{"cache", text.Bytes(info.CacheBytes)}, {"local memory", text.Bytes(info.LocalBytes)}, {"work-group", fmt.Sprint(info.MaxGroupSize)},
 		{"probed features", strings.Join(info.Features, " ")}, {"extensions", strings.Join(info.Extensions, " ")},
 	} {
-		for _, line := range draw.Wrap(draw.Faint.Of("      "+draw.Pad(detail[0], 17)), draw.Plain, cmp.Or(detail[1], "-"), p.width) {
-			p.add(line...)
-		}
+		p.wrapAfter(draw.Faint.Of("      "+draw.Pad(detail[0], 17)), draw.Plain, cmp.Or(detail[1], "-"))
 	}
 	p.gap()
 }

@@ -123,7 +123,7 @@ func comparisonScreen(before, after run) *panel {
 		addChanges(&p, before.result, after.result)
 		p.gap()
 		p.heading(draw.Strong, "what differs", "in the first main kernel")
-		addMacroDiff(&p, mainMacros(before.result), mainMacros(after.result))
+		addMacroDiff(&p, mainMacros(before.result.Plans[0]), mainMacros(after.result.Plans[0]))
 		for _, name := range slices.Compact(slices.Sorted(slices.Values(slices.Concat(before.result.EditedTemplates, after.result.EditedTemplates)))) {
 			if before.setup.Request.Options.Templates[name] != after.setup.Request.Options.Templates[name] {
 				p.add(draw.Caution.Of("! " + name + " was edited"))
@@ -131,13 +131,6 @@ func comparisonScreen(before, after run) *panel {
 		}
 		return p.rows
 	}}
-}
-
-func mainMacros(result profiler.Result) []jit.Macro {
-	if index := mainKernel(result.Plans[0]); index >= 0 {
-		return result.Plans[0].Kernels[index].Macros
-	}
-	return nil
 }
 
 func addMacroDiff(p *page, before, after []jit.Macro) {

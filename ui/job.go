@@ -17,7 +17,6 @@ const keptRuns = 100
 
 // job is the one request under way.
 type job struct {
-	id       int
 	label    string
 	cancel   context.CancelFunc
 	progress profiler.Progress
@@ -28,12 +27,12 @@ type job struct {
 // start cancels any job and sends a request. done is called unless this job is cancelled too.
 func (m *model) start(label string, request profiler.Request, done func(*model, profiler.Result, error) tea.Cmd) tea.Cmd {
 	m.cancelJob()
-	m.jobs++
 	ctx, cancel := context.WithCancel(m.ctx)
-	id, runner := m.jobs, m.config.Runner
-	m.job = &job{id: id, label: label, cancel: cancel, progress: profiler.Progress{Phase: "starting"}, estimates: map[string]int64{}}
+	runner := m.config.Runner
+	started := &job{label: label, cancel: cancel, progress: profiler.Progress{Phase: "starting"}, estimates: map[string]int64{}}
+	m.job = started
 	updates := make(chan profiler.Progress, 1)
-	return tea.Batch(followProgress(id, updates), background(func() event {
+	return tea.Batch(followProgress(started, updates), background(func() event {
 		defer cancel()
 		defer close(updates)
 		var shown profiler.Progress
@@ -49,7 +48,7 @@ func (m *model) start(label string, request profiler.Request, done func(*model, 
 			}
 		})
 		return func(m *model) tea.Cmd {
-			if m.job == nil || m.job.id != id {
+			if m.job != started {
 				return nil
 			}
 			m.job = nil
@@ -58,17 +57,17 @@ func (m *model) start(label string, request profiler.Request, done func(*model, 
 	}))
 }
 
-func followProgress(id int, updates <-chan profiler.Progress) tea.Cmd {
+func followProgress(started *job, updates <-chan profiler.Progress) tea.Cmd {
 	return background(func() event {
 		progress, open := <-updates
 		return func(m *model) tea.Cmd {
-			if !open || m.job == nil || m.job.id != id {
+			if !open || m.job != started {
 				return nil
 			}
 			if m.job.progress = progress; progress.EstimateNS > 0 {
 				m.job.estimates[progress.Plan] = progress.EstimateNS
 			}
-			return followProgress(id, updates)
+			return followProgress(started, updates)
 		}
 	})
 }

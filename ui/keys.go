@@ -31,7 +31,6 @@ func do(change func(*model)) event {
 
 // Bindings with no hint stay out of the footer.
 func mainKeys() []binding {
-	onPanes := func(m *model) bool { return m.screen == nil }
 	show := func(screen func(*model) *panel) event { return do(func(m *model) { m.screen = screen(m) }) }
 	return []binding{
 		{"esc", "cancel", "cancel the run", do(func(m *model) { m.cancelJob(); m.say(draw.Caution, "cancelled") }),
@@ -56,11 +55,10 @@ func mainKeys() []binding {
 
 func movementKeys() []binding {
 	shift := func(by int) event {
-		return do(func(m *model) { m.screen, m.focus = nil, (m.focus+by+len(m.panes))%len(m.panes) })
+		return do(func(m *model) { m.focus = (m.focus + by + len(m.panes)) % len(m.panes) })
 	}
 	step := func(steps func(*model) int) event { return do(func(m *model) { m.move(m.active(), steps(m)) }) }
 	by := func(steps int) event { return step(func(*model) int { return steps }) }
-	onPanes := func(m *model) bool { return m.screen == nil }
 	return []binding{
 		{"tab right l", "pane", "next pane", shift(1), onPanes},
 		{"shift+tab left h", "", "previous pane", shift(-1), onPanes},
@@ -79,6 +77,8 @@ func lastKeys() []binding {
 		{"q ctrl+c", "quit", "quit", func(*model) tea.Cmd { return tea.Quit }, nil},
 	}
 }
+
+func onPanes(m *model) bool { return m.screen == nil }
 
 func isReady(m *model) bool { return m.device != nil }
 
@@ -110,7 +110,7 @@ func (m *model) keyHints() draw.Line {
 	bindings := m.applicable()
 	if m.screen == nil {
 		// On the panes, running and fusion matter more than a pane's own keys.
-		slices.SortStableFunc(bindings, func(a, b binding) int { return m.hintRank(a) - m.hintRank(b) })
+		slices.SortStableFunc(bindings, func(a, b binding) int { return hintRank(a) - hintRank(b) })
 	}
 	for _, b := range bindings {
 		if key := strings.Fields(b.keys)[0]; b.hint != "" && !taken[key] {
@@ -123,7 +123,7 @@ func (m *model) keyHints() draw.Line {
 	return draw.Apart(fitting(m.width-last.Width()-1, hints[:split]...), last, m.width)
 }
 
-func (m *model) hintRank(b binding) int {
+func hintRank(b binding) int {
 	if slices.Contains([]string{"esc", "enter", "f", "c", "p", "tab"}, strings.Fields(b.keys)[0]) {
 		return 0
 	}

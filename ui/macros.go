@@ -49,6 +49,13 @@ func mainKernel(plan profiler.Plan) int {
 	return slices.IndexFunc(plan.Kernels, func(k profiler.Kernel) bool { return k.Role == kernels.RoleMain })
 }
 
+func mainMacros(plan profiler.Plan) []jit.Macro {
+	if index := mainKernel(plan); index >= 0 {
+		return plan.Kernels[index].Macros
+	}
+	return nil
+}
+
 // helpersLast orders a plan's kernels for reading.
 func helpersLast(plan profiler.Plan) (order []int) {
 	for _, helpers := range []bool{false, true} {
@@ -87,12 +94,11 @@ func (m *model) macroRows(width, _ int) []row {
 
 // unfusedMacros is what a fused main kernel's macros are compared with, or nil for any other kernel.
 func (m *model) unfusedMacros(at place) map[string]jit.Macro {
-	plans := m.comparison.result.Plans
-	if at.run.result.Plans[at.plan].Fusion != profiler.Fused || at.outcome().Role != kernels.RoleMain || plans == nil || mainKernel(plans[0]) < 0 {
+	if at.run.result.Plans[at.plan].Fusion != profiler.Fused || at.outcome().Role != kernels.RoleMain || m.unfused == nil {
 		return nil
 	}
 	byName := map[string]jit.Macro{}
-	for _, macro := range plans[0].Kernels[mainKernel(plans[0])].Macros {
+	for _, macro := range m.unfused {
 		byName[macro.Name] = macro
 	}
 	return byName

@@ -9,6 +9,7 @@ import (
 
 	"gputop/device"
 	"gputop/kernels"
+	"gputop/kernels/jit"
 	"gputop/profiler"
 	"gputop/ui/internal/draw"
 )
@@ -30,10 +31,10 @@ type model struct {
 	sensors   sensors
 
 	setup Setup
-	// planned is what setup would run, and comparison the other side of its macros' diff.
-	planned, comparison run
-	job                 *job
-	jobs                int
+	// planned is what setup would run, and unfused the other side of its macros' diff.
+	planned run
+	unfused []jit.Macro
+	job     *job
 	// wantsRun remembers an Enter that came before the device was ready.
 	wantsRun bool
 	// last is the run on show, with its plans. The history keeps only results.

@@ -39,7 +39,11 @@ func (p *page) gap() {
 }
 
 func (p *page) wrap(prefix string, role draw.Role, text string) {
-	for _, line := range draw.Wrap(role.Of(prefix), role, text, p.width) {
+	p.wrapAfter(role.Of(prefix), role, text)
+}
+
+func (p *page) wrapAfter(prefix draw.Span, role draw.Role, text string) {
+	for _, line := range draw.Wrap(prefix, role, text, p.width) {
 		p.add(line...)
 	}
 }

@@ -39,9 +39,17 @@ func (m *model) adopt(setup Setup) error {
 	}
 	planned.setup.Request.Problem = planned.result.Problem
 	m.setup, m.planned = planned.setup, planned
-	setup.Request.Fusion = profiler.FusionOff
-	// Without it the macros are merely shown with no diff.
-	m.comparison, _ = m.outline(setup)
+	plans := planned.result.Plans
+	if plans[len(plans)-1].Fusion != profiler.Unfused {
+		setup.Request.Fusion = profiler.FusionOff
+		// Without it the macros are merely shown with no diff.
+		unfused, _ := m.outline(setup)
+		plans = unfused.result.Plans
+	}
+	m.unfused = nil
+	if len(plans) > 0 {
+		m.unfused = mainMacros(plans[len(plans)-1])
+	}
 	return nil
 }
 

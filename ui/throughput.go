@@ -106,9 +106,7 @@ func addVerification(p *page, result profiler.Result) {
 		if plan.Status != profiler.OK {
 			mark, role = draw.Bad.Of("✗ "), draw.Bad
 		}
-		for _, line := range draw.Wrap(mark, role, plan.Fusion+": "+wording.Outcome(plan), p.width) {
-			p.add(line...)
-		}
+		p.wrapAfter(mark, role, plan.Fusion+": "+wording.Outcome(plan))
 	}
 	if len(result.EditedTemplates) > 0 {
 		p.wrap("! ", draw.Caution, "edited: "+strings.Join(result.EditedTemplates, ", "))

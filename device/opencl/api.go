@@ -10,9 +10,8 @@ import (
 	"strings"
 	"unsafe"
 
-	"github.com/ebitengine/purego"
-
 	"gputop/device"
+	"gputop/internal/symbols"
 )
 
 type status int32
@@ -110,7 +109,7 @@ type api struct {
 
 func bindAPI(library uintptr) (*api, error) {
 	cl := new(api)
-	for name, function := range map[string]any{
+	err := symbols.Bind(library, map[string]any{
 		"clGetPlatformIDs": &cl.getPlatformIDs, "clGetPlatformInfo": &cl.getPlatformInfo,
 		"clGetDeviceIDs": &cl.getDeviceIDs, "clGetDeviceInfo": &cl.getDeviceInfo,
 		"clCreateContext": &cl.createContext, "clCreateCommandQueue": &cl.createQueue,
@@ -124,12 +123,9 @@ func bindAPI(library uintptr) (*api, error) {
 		"clGetEventInfo":   &cl.getEventInfo, "clGetEventProfilingInfo": &cl.getProfilingInfo,
 		"clReleaseProgram": &cl.releaseProgram, "clReleaseKernel": &cl.releaseKernel,
 		"clReleaseMemObject": &cl.releaseBuffer, "clReleaseEvent": &cl.releaseEvent,
-	} {
-		address, err := purego.Dlsym(library, name)
-		if err != nil {
-			return nil, fmt.Errorf("the OpenCL loader is older than 1.2: %w", err)
-		}
-		purego.RegisterFunc(function, address)
+	})
+	if err != nil {
+		return nil, fmt.Errorf("the OpenCL loader is older than 1.2: %w", err)
 	}
 	return cl, nil
 }

@@ -6,6 +6,7 @@ import (
 	"github.com/ebitengine/purego"
 
 	"gputop/device"
+	"gputop/internal/symbols"
 )
 
 const (
@@ -40,20 +41,14 @@ var loadNVML = sync.OnceValue(func() *nvml {
 		return nil
 	}
 	n := new(nvml)
-	for name, function := range map[string]any{
+	err = symbols.Bind(library, map[string]any{
 		"nvmlInit_v2": &n.initialise, "nvmlDeviceGetHandleByPciBusId_v2": &n.findDevice,
 		"nvmlDeviceGetUtilizationRates": &n.utilisation, "nvmlDeviceGetMemoryInfo": &n.memory,
 		"nvmlDeviceGetClockInfo": &n.clock, "nvmlDeviceGetTemperature": &n.temperature,
 		"nvmlDeviceGetPowerUsage": &n.power, "nvmlDeviceGetCurrentClocksThrottleReasons": &n.throttle,
 		"nvmlDeviceGetComputeRunningProcesses_v2": &n.processes,
-	} {
-		address, err := purego.Dlsym(library, name)
-		if err != nil {
-			return nil
-		}
-		purego.RegisterFunc(function, address)
-	}
-	if n.initialise() != nvmlSuccess {
+	})
+	if err != nil || n.initialise() != nvmlSuccess {
 		return nil
 	}
 	return n

@@ -7,6 +7,8 @@ import (
 	"strconv"
 	"strings"
 	"unicode"
+
+	"github.com/dustin/go-humanize"
 )
 
 // Clean keeps names, logs and users' text from controlling the terminal. Lines are kept.
@@ -41,6 +43,9 @@ func Duration(ns int64) string {
 	}
 	return scaled(float64(ns)/1000, "us", "ms", "s")
 }
+
+// Bytes writes a size in KiB, MiB and so on.
+func Bytes(count int64) string { return humanize.IBytes(uint64(count)) }
 
 // Bandwidth writes bytes per second.
 func Bandwidth(bytesPerS float64) string { return scaled(bytesPerS/1e6, "MB/s", "GB/s") }

@@ -77,7 +77,7 @@ func Verdict(s profiler.Speedup) string {
 func Build(kernel profiler.Kernel) string {
 	summary := text.Duration(kernel.BuildNS)
 	if r := kernel.Resources; r != nil {
-		summary += fmt.Sprintf(", %d registers, %d bytes spilled, %s local", r.Registers, r.SpillBytes, humanize.IBytes(uint64(r.LocalBytes)))
+		summary += fmt.Sprintf(", %d registers, %d bytes spilled, %s local", r.Registers, r.SpillBytes, text.Bytes(int64(r.LocalBytes)))
 	}
 	return summary
 }

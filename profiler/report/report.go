@@ -7,8 +7,6 @@ import (
 	"strings"
 	"text/tabwriter"
 
-	"github.com/dustin/go-humanize"
-
 	"gputop/device"
 	"gputop/internal/text"
 	"gputop/kernels"
@@ -77,7 +75,7 @@ func Devices(devices []device.Info) string {
 	rows := [][]string{{"#", "name", "type", "units", "memory", "platform", "driver"}}
 	for _, d := range devices {
 		rows = append(rows, []string{
-			fmt.Sprint(d.Index), d.Name, d.Type, fmt.Sprint(d.ComputeUnits), humanize.IBytes(uint64(d.MemoryBytes)), d.Platform, d.Driver,
+			fmt.Sprint(d.Index), d.Name, d.Type, fmt.Sprint(d.ComputeUnits), text.Bytes(d.MemoryBytes), d.Platform, d.Driver,
 		})
 	}
 	var p page

@@ -5,16 +5,14 @@ import (
 	"math"
 	"time"
 
-	"github.com/dustin/go-humanize"
 	"github.com/shirou/gopsutil/v3/mem"
 
 	"gputop/device"
 	"gputop/device/telemetry"
+	"gputop/internal/text"
 	"gputop/kernels/op"
 	"gputop/profiler"
 )
-
-func size(bytes int64) string { return humanize.IBytes(uint64(bytes)) }
 
 // checkLimits refuses a problem before anything large is allocated.
 func (r *run) checkLimits() error {
@@ -25,7 +23,7 @@ func (r *run) checkLimits() error {
 			return nil
 		}
 		return profiler.BadInput(fmt.Errorf("%s: tensor %s needs %s of memory, and the largest allocation on %s is %s",
-			r.problem, name, size(bytes), r.info.Name, size(r.info.MaxAllocBytes)))
+			r.problem, name, text.Bytes(bytes), r.info.Name, text.Bytes(r.info.MaxAllocBytes)))
 	}
 	for _, input := range r.problem.Inputs() {
 		if err := fits(input.Name, input.Bytes()); err != nil {
@@ -56,9 +54,9 @@ func (r *run) checkTotals(onDevice, onHost int64) error {
 	}
 	switch {
 	case onDevice > room:
-		return profiler.BadInput(fmt.Errorf("%s needs %s of memory, and %s %s", r.problem, size(onDevice), what, size(room)))
+		return profiler.BadInput(fmt.Errorf("%s needs %s of memory, and %s %s", r.problem, text.Bytes(onDevice), what, text.Bytes(room)))
 	case err == nil && onHost > int64(host.Available):
-		return profiler.BadInput(fmt.Errorf("checking %s needs %s of host memory, and %s is available", r.problem, size(onHost), size(int64(host.Available))))
+		return profiler.BadInput(fmt.Errorf("checking %s needs %s of host memory, and %s is available", r.problem, text.Bytes(onHost), text.Bytes(int64(host.Available))))
 	}
 	return nil
 }
