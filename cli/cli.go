@@ -39,12 +39,12 @@ var errPlanFailed = errors.New("a plan is not ok")
 var negativeShape = regexp.MustCompile(`^-\d+[xX]`)
 
 type commands struct {
-	TUI     tuiCommand     `cmd:"" default:"withargs" help:"Open the terminal interface. This is the default."`
-	Devices devicesCommand `cmd:"" help:"List the OpenCL devices, GPUs first."`
-	Run     runCommand     `cmd:"" help:"Build, verify and time a problem, fused and unfused."`
-	JIT     jitCommand     `cmd:"" help:"Show a problem's macros, source and build log. Launches nothing."`
-	Presets presetsCommand `cmd:"" help:"List the ready problems."`
-	Worker  workerCommand  `cmd:"" hidden:"" help:"The process that talks to the driver."`
+	TUI tuiCommand `cmd:"" default:"withargs" help:"Open the terminal interface. This is the default."`
+	deviceCommands
+	problemCommands
+	measureCommands
+	storeCommands
+	Worker workerCommand `cmd:"" hidden:"" help:"The process that talks to the driver."`
 }
 
 // app is what commands work with.

@@ -6,6 +6,10 @@ import (
 	"gputop/profiler/worker"
 )
 
+type deviceCommands struct {
+	Devices devicesCommand `cmd:"" help:"List the OpenCL devices, GPUs first."`
+}
+
 type devicesCommand struct{ jsonFlag }
 
 func (*devicesCommand) Help() string { return "Example: gputop devices --json" }

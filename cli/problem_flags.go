@@ -14,10 +14,6 @@ import (
 	"gputop/profiler"
 )
 
-type deviceFlag struct {
-	Device string `placeholder:"N|NAME" help:"A number from 'gputop devices', or part of a name. The default is 0."`
-}
-
 // problemFlags only collects words. Their grammar is op.Parse's.
 type problemFlags struct {
 	Problem []string `arg:"" optional:"" help:"gemm MxNxK, activation DIMS, binary DIMS DIMS or reorder DIMS."`

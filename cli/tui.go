@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -42,11 +41,6 @@ func (c *tuiCommand) Run(a *app) error {
 func localeIsUTF8() bool {
 	locale := strings.ToLower(cmp.Or(os.Getenv("LC_ALL"), os.Getenv("LC_CTYPE"), os.Getenv("LANG")))
 	return strings.Contains(locale, "utf-8") || strings.Contains(locale, "utf8")
-}
-
-func dataHome() string {
-	shared := cmp.Or(os.Getenv("XDG_DATA_HOME"), filepath.Join(os.Getenv("HOME"), ".local", "share"))
-	return cmp.Or(os.Getenv("GPUTOP_HOME"), filepath.Join(shared, "gputop"))
 }
 
 func runLineParser(command *runCommand) *kong.Kong {

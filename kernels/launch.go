@@ -109,12 +109,13 @@ func (p *planner) tunable(name string, usual int64, allowed ...int64) int64 {
 // lenientTunable plans with the usual value where the override is invalid, for templates
 // that reject such values themselves.
 func (p *planner) lenientTunable(name string, usual int64, allowed ...int64) (value int64, valid bool) {
-	p.plan.tunables = append(p.plan.tunables, name)
 	text, overridden := p.override(name)
-	if value, err := strconv.ParseInt(text, 10, 64); err == nil && slices.Contains(allowed, value) {
-		return value, true
+	value, err := strconv.ParseInt(text, 10, 64)
+	if valid = err == nil && slices.Contains(allowed, value); !valid {
+		value = usual
 	}
-	return usual, !overridden
+	p.plan.Tunables = append(p.plan.Tunables, Tunable{name, value, allowed})
+	return value, valid || !overridden
 }
 
 func upTo(most int64) (all []int64) {

@@ -43,8 +43,15 @@ type Plan struct {
 	Choices []Choice
 	// Unsupported is the reason why there are no launches.
 	Unsupported string
+	// Tunables are the parameters that an override may change, in the order of planning.
+	Tunables []Tunable
+}
 
-	tunables []string
+// Tunable is one parameter of a plan. Its range may depend on those before it.
+type Tunable struct {
+	Name    string
+	Value   int64
+	Allowed []int64
 }
 
 // Launch is one kernel, ready to build and run.
@@ -75,7 +82,8 @@ func (p Plan) Bytes() (total int64) {
 
 // Heeds reports whether overriding a macro would change the plan or any of its code.
 func (p Plan) Heeds(macro string) bool {
-	return slices.Contains(p.tunables, macro) || slices.ContainsFunc(p.Launches, func(l Launch) bool { return l.Source.Uses(macro) })
+	return slices.ContainsFunc(p.Tunables, func(t Tunable) bool { return t.Name == macro }) ||
+		slices.ContainsFunc(p.Launches, func(l Launch) bool { return l.Source.Uses(macro) })
 }
 
 // Outputs gives the size of each buffer that the plan writes.
