@@ -1,9 +1,11 @@
 package profiler
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"gputop/device"
 	"gputop/kernels"
@@ -19,17 +21,24 @@ func Outline(request Request, info device.Info) (Result, []kernels.Plan, error) 
 		return Result{}, nil, err
 	}
 	result := Result{
-		Format: resultFormat, Problem: problem.String(), Device: info, Seed: request.Seed, Warnings: []string{},
+		Format: resultFormat, Problem: problem.String(), Device: info, Seed: request.Seed, Cache: cmp.Or(request.Cache, CacheWarm), Warnings: []string{},
 		Overrides: request.Options.Overrides, EditedTemplates: slices.Sorted(maps.Keys(request.Options.Templates)),
 	}
 	var plans []kernels.Plan
 	for _, name := range planNames(problem, request.Fusion) {
-		plan, err := kernels.NewPlan(problem, info, name == Fused, request.Options)
+		plan, tuned, err := planWithTuning(problem, info, name, request)
 		if err != nil {
 			return Result{}, nil, BadInput(err)
 		}
 		plans = append(plans, plan)
-		result.Plans = append(result.Plans, outlinePlan(name, plan, request.Goal))
+		outline := outlinePlan(name, plan, request.Goal)
+		outline.Tuned = tuned
+		result.Plans = append(result.Plans, outline)
+	}
+	if result.OK() && len(plans) == 2 {
+		if fused, unfused := result.Plans[0].Main().Variant, result.Plans[1].Main().Variant; fused != unfused && len(request.Tuned) > 0 {
+			result.Warnings = append(result.Warnings, fmt.Sprintf("tuning chose different main kernels: %s when fused, and %s when unfused", fused, unfused))
+		}
 	}
 	for _, override := range request.Options.Overrides {
 		if result.OK() && !slices.ContainsFunc(plans, func(p kernels.Plan) bool { return p.Heeds(override.Identifier()) }) {
@@ -37,6 +46,19 @@ func Outline(request Request, info device.Info) (Result, []kernels.Plan, error) 
 		}
 	}
 	return result, plans, nil
+}
+
+// planWithTuning leaves out tuning that the user's options contradict, or that no longer applies.
+func planWithTuning(problem *op.Problem, info device.Info, name string, request Request) (plan kernels.Plan, tuned bool, err error) {
+	own := request.Options
+	if chosen, found := request.Tuned[name]; found && (own.Variant == "" || strings.EqualFold(own.Variant, chosen.Variant)) {
+		merged := kernels.Options{Variant: chosen.Variant, Overrides: jit.Override(chosen.Overrides, own.Overrides), Templates: own.Templates}
+		if plan, err = kernels.NewPlan(problem, info, name == Fused, merged); err == nil && plan.Unsupported == "" {
+			return plan, true, nil
+		}
+	}
+	plan, err = kernels.NewPlan(problem, info, name == Fused, own)
+	return plan, false, err
 }
 
 func planNames(problem *op.Problem, fusion Fusion) []string {

@@ -42,11 +42,22 @@ const (
 // Goal is how far a run goes.
 type Goal string
 
-// The goals. Each includes those before it.
+// The goals. Of the first three, each includes those before it.
 const (
 	GoalBuild Goal = "build"
 	GoalCheck Goal = "check"
 	GoalTime  Goal = "time"
+	// GoalPeaks takes no problem, and measures all of the device's Peaks.
+	GoalPeaks Goal = "peaks"
+)
+
+// Cache is the state of the device's cache when a timed run of a plan starts.
+type Cache string
+
+// The states. A cold run takes its turn among copies of the buffers that together overflow the cache.
+const (
+	CacheWarm Cache = "warm"
+	CacheCold Cache = "cold"
 )
 
 // Request is one problem to profile. Zero values are the defaults.
@@ -58,6 +69,17 @@ type Request struct {
 	Options kernels.Options `json:"options"`
 	Goal    Goal            `json:"goal"`
 	Seed    uint64          `json:"seed"`
+	Cache   Cache           `json:"cache,omitempty"`
+	// File takes the place of Problem.
+	File *KernelFile `json:"file,omitempty"`
+	// Tuned has, by plan name, the variant and overrides that tuning chose. Options win over it.
+	Tuned map[string]kernels.Options `json:"tuned,omitempty"`
+	// Peaks are those already known. A timed run measures any that it needs and lacks.
+	Peaks *Peaks `json:"peaks,omitempty"`
+	// NoPeaks spares a timed run that measuring, and with it the bounds.
+	NoPeaks bool `json:"no_peaks,omitempty"`
+	// Breakdown also times the plans between fused and unfused.
+	Breakdown bool `json:"breakdown,omitempty"`
 	// Budget is for all timing passes together.
 	Budget time.Duration `json:"budget_ns"`
 	// Timeout is for any one build or launch. By default it grows with the problem.

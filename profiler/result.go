@@ -14,6 +14,8 @@ const resultFormat = 1
 const (
 	Fused   = "fused"
 	Unfused = "unfused"
+	// Unverified is the one plan of a KernelFile.
+	Unverified = "unverified"
 )
 
 // Status is how a plan ended.
@@ -34,13 +36,20 @@ type Result struct {
 	Format  int         `json:"format"`
 	Problem string      `json:"problem"`
 	Device  device.Info `json:"device"`
-	Seed    uint64      `json:"seed"`
+	// Host names the machine that has the device.
+	Host  string `json:"host,omitempty"`
+	Seed  uint64 `json:"seed"`
+	Cache Cache  `json:"cache"`
 	// Overrides and EditedTemplates say how the kernels differ from the stock ones.
 	Overrides       []jit.Macro `json:"overrides,omitempty"`
 	EditedTemplates []string    `json:"edited_templates,omitempty"`
 	Plans           []Plan      `json:"plans"`
 	Speedup         *Speedup    `json:"speedup,omitempty"`
-	Warnings        []string    `json:"warnings"`
+	// Peaks are the request's, with any that this run measured.
+	Peaks *Peaks `json:"peaks,omitempty"`
+	// Explanation says in a few sentences why the times are what they are.
+	Explanation []string `json:"explanation,omitempty"`
+	Warnings    []string `json:"warnings"`
 	// Tensors holds what Request.Keep asked for: the inputs, dst.fused and dst.unfused.
 	Tensors map[string][]byte `json:"-"`
 }
@@ -55,12 +64,22 @@ type Plan struct {
 	Fusion string `json:"fusion"`
 	Status Status `json:"status"`
 	Reason string `json:"reason"`
+	// Tuned says that the plan follows Request.Tuned.
+	Tuned bool `json:"tuned,omitempty"`
 	// Bytes is what the plan must read and write.
 	Bytes int64 `json:"bytes"`
 	*Timing
 	Check     *Check           `json:"check,omitempty"`
 	Kernels   []Kernel         `json:"kernels"`
 	Selection []kernels.Choice `json:"selection"`
+}
+
+// Main is the plan's main kernel, or an empty one if it has none.
+func (p Plan) Main() Kernel {
+	if at := slices.IndexFunc(p.Kernels, func(k Kernel) bool { return k.Role == kernels.RoleMain }); at >= 0 {
+		return p.Kernels[at]
+	}
+	return Kernel{}
 }
 
 // Fail ends a plan, and takes away any times that it had.
@@ -83,6 +102,8 @@ type Timing struct {
 	SamplesNS []int64 `json:"samples_ns"`
 	// Repeats is how many runs of the plan one sample averages.
 	Repeats int `json:"repeats"`
+	// Bound is absent where the peaks are unknown.
+	Bound *Bound `json:"bound,omitempty"`
 }
 
 // Check says how well an answer was verified. Shares are of the checked outputs.

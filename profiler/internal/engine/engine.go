@@ -7,6 +7,7 @@ package engine
 import (
 	"errors"
 	"fmt"
+	"os"
 	"slices"
 	"time"
 
@@ -105,6 +106,8 @@ func (r *run) plan() (err error) {
 	}
 	result, plans, err := profiler.Outline(r.request, r.info)
 	r.result = result
+	r.result.Host, _ = os.Hostname() // A result without it is still a result.
+	r.result.Peaks = r.request.Peaks
 	for i, planned := range plans {
 		r.plans = append(r.plans, &plan{Plan: planned, outcome: &r.result.Plans[i]})
 	}
