@@ -4,11 +4,33 @@ import (
 	"cmp"
 	"os"
 	"path/filepath"
+
+	"gputop/profiler"
+	"gputop/sessions"
 )
+
+type storeCommands struct{}
 
 func dataHome() string {
 	shared := cmp.Or(os.Getenv("XDG_DATA_HOME"), filepath.Join(os.Getenv("HOME"), ".local", "share"))
 	return cmp.Or(os.Getenv("GPUTOP_HOME"), filepath.Join(shared, "gputop"))
 }
 
-type storeCommands struct{}
+func dataStore() sessions.Store { return sessions.Store{Home: dataHome()} }
+
+// recordFlags belong to every command that runs problems.
+type recordFlags struct {
+	Session  sessionName `group:"Stored data" placeholder:"NAME" help:"The session to record in. By default it is named for the day."`
+	NoRecord bool        `group:"Stored data" help:"Do not record."`
+	NoTuning bool        `group:"Stored data" help:"Ignore what 'gputop tune' stored."`
+}
+
+type sessionName string
+
+// Validate is called by the parser, so a bad name is refused before anything runs.
+func (n sessionName) Validate() error { return sessions.CheckName(string(n)) }
+
+// recording gives a runner's runs their stored tuning and cached peaks, and records them.
+func (f recordFlags) recording(runner profiler.Runner) sessions.Runner {
+	return sessions.Runner{Runner: runner, Store: dataStore(), Session: string(f.Session), NoRecord: f.NoRecord, NoTuning: f.NoTuning}
+}
