@@ -5,6 +5,8 @@ LINT := .tools/golangci-lint-$(LINT_VERSION)/golangci-lint
 INTEL := $(CURDIR)/.tools/intel
 INSTALL := sh .ci/install-packages
 CPU_DRIVER := pocl-opencl-icd ocl-icd-libopencl1
+# Debian's NumPy is for Debian's Python, which may not be the first on the path.
+PYTHON ?= $(shell python3 -c 'import numpy' 2>/dev/null && echo python3 || echo /usr/bin/python3)
 
 .PHONY: build run test test-intel lint bench bench-tui screenshot
 
@@ -16,7 +18,7 @@ run: build
 	./gputop
 
 test:
-	@$(INSTALL) "The tests run on the CPU's OpenCL driver, a simulator and tmux" $(CPU_DRIVER) oclgrind tmux
+	@$(INSTALL) "The tests run on the CPU's OpenCL driver, a simulator, tmux and an SSH server of their own" $(CPU_DRIVER) oclgrind tmux openssh-client openssh-server
 	go test -timeout 20m ./...
 
 # PoCL has no sub-groups, half arithmetic or dot product. Intel's CPU runtime has all three.
@@ -40,7 +42,8 @@ $(LINT):
 	GOBIN=$(CURDIR)/$(@D) go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(LINT_VERSION)
 
 bench: build
-	python3 bench/peers.py ./gputop
+	@$(INSTALL) "The benchmark's peers are CLBlast and NumPy" libclblast1 python3-numpy
+	$(PYTHON) bench/peers.py ./gputop $(BENCH)
 
 bench-tui:
 	go test -p 1 -run '^$$' -bench . ./ui ./cli

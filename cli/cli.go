@@ -12,13 +12,13 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 	"syscall"
 
 	"github.com/alecthomas/kong"
 	"github.com/charmbracelet/x/term"
 
 	"gputop/internal/suggest"
-	"gputop/internal/text"
 	"gputop/kernels/op"
 	"gputop/profiler"
 	"gputop/profiler/worker"
@@ -51,7 +51,12 @@ type commands struct {
 type app struct {
 	ctx            context.Context
 	stdout, stderr io.Writer
+	status         statusLine
 	runner         profiler.Runner
+	// clients are closed when the command ends.
+	clients []*worker.Client
+	// hostFailed is set when the command has gone on without one of its machines.
+	hostFailed bool
 }
 
 // Main runs a command line and returns its exit code. The program that calls it must pass
@@ -59,16 +64,18 @@ type app struct {
 func Main(args []string, stdout, stderr io.Writer) int {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 	defer stop()
-	err := dispatch(&app{ctx: ctx, stdout: stdout, stderr: stderr}, args)
+	a := &app{ctx: ctx, stdout: stdout, stderr: stderr, status: statusLine{to: stderr}}
+	defer a.closeClients()
+	err := dispatch(a, args)
 	switch {
-	case err == nil:
+	case err == nil && !a.hostFailed:
 		return exitOK
-	case errors.Is(err, errPlanFailed):
+	case err == nil || errors.Is(err, errPlanFailed):
 		return exitFailed
 	case ctx.Err() != nil:
 		return exitInterrupted
 	}
-	_, _ = fmt.Fprintln(stderr, "gputop:", text.Clean(err.Error())) // There is nowhere else to say it.
+	a.status.note("gputop: " + err.Error())
 	switch {
 	case errors.Is(err, profiler.ErrBadInput):
 		return exitBadInput
@@ -98,14 +105,20 @@ func dispatch(a *app, args []string) error {
 	if err != nil {
 		return profiler.BadInput(err)
 	}
-	self, err := os.Executable()
+	local, err := a.host(hostFlags{})
 	if err != nil {
 		return err
 	}
-	client := worker.NewClient(self, "worker")
-	defer client.Close()
-	a.runner = client
+	a.runner = local.runner
 	return parsed.Run(a)
+}
+
+func (a *app) closeClients() {
+	var closing sync.WaitGroup
+	for _, client := range a.clients {
+		closing.Go(client.Close)
+	}
+	closing.Wait()
 }
 
 // checkCommand catches a misspelt command, which would pass for an argument of the default one.

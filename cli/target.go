@@ -1,38 +1,103 @@
 package cli
 
 import (
+	"errors"
 	"fmt"
+	"strings"
 
-	"gputop/internal/text"
+	"gputop/device"
 	"gputop/internal/wording"
 	"gputop/profiler"
 )
 
 type deviceFlag struct {
-	Device string `placeholder:"N|NAME" help:"A number from 'gputop devices', or part of a name. The default is 0."`
+	Device string `placeholder:"N|NAME|all" help:"A number from 'gputop devices', part of a name, or all. The default is 0."`
+	hostFlags
 }
 
-// profile runs a request, with a progress line if a person is watching.
-func (a *app) profile(flag deviceFlag, request profiler.Request) (profiler.Result, error) {
-	devices, err := a.runner.Devices(a.ctx)
+func (f deviceFlag) all() bool { return strings.EqualFold(f.Device, "all") }
+
+// target is one device of one machine.
+type target struct {
+	host
+	info device.Info
+}
+
+// String tells the target from the others in a table.
+func (t target) String() string {
+	return strings.TrimSpace(fmt.Sprintf("%s #%d %s", t.label, t.info.Index, t.info.Name))
+}
+
+// targets gives the chosen devices, host by host.
+func (a *app) targets(flag deviceFlag) ([]target, error) {
+	hosts, err := a.hosts(flag.hostFlags)
 	if err != nil {
-		return profiler.Result{}, err
+		return nil, err
 	}
-	info, err := profiler.FindDevice(devices, flag.Device)
+	return gather(a, hosts, func(h host) ([]target, error) { return a.devicesOf(h, flag) })
+}
+
+// target is targets for a command that takes one.
+func (a *app) target(flag deviceFlag) (target, error) {
+	if flag.all() {
+		return target{}, profiler.BadInput(errors.New("--device all: this command takes one device"))
+	}
+	h, err := a.host(flag.hostFlags)
 	if err != nil {
-		return profiler.Result{}, err
+		return target{}, err
 	}
-	request.Device = info.Index
-	if !isTerminal(a.stderr) {
-		return a.runner.Run(a.ctx, request, nil)
+	targets, err := a.devicesOf(h, flag)
+	if err != nil {
+		return target{}, err
 	}
-	shown := ""
-	show := func(line string) {
-		if line != shown {
-			shown = line
-			_, _ = fmt.Fprintf(a.stderr, "\r\x1b[K%.70s", text.Line(line)) // Progress is only a courtesy.
+	return targets[0], nil
+}
+
+func (a *app) devicesOf(h host, flag deviceFlag) (targets []target, err error) {
+	devices, err := h.runner.Devices(a.ctx)
+	if err != nil {
+		return nil, err
+	}
+	if !flag.all() {
+		chosen, err := profiler.FindDevice(devices, flag.Device)
+		return []target{{h, chosen}}, err
+	}
+	for _, info := range devices {
+		targets = append(targets, target{h, info})
+	}
+	return targets, nil
+}
+
+// gather collects from each machine in turn. One that fails among several is reported and left
+// out, and the command will exit 1. It is an error only if all of them fail.
+func gather[From, To any](a *app, machines []From, get func(From) ([]To, error)) (gathered []To, err error) {
+	for i, machine := range machines {
+		some, err := get(machine)
+		switch {
+		case err == nil:
+			gathered = append(gathered, some...)
+		case a.ctx.Err() != nil || i == len(machines)-1 && len(gathered) == 0:
+			return nil, err
+		default:
+			a.hostFailed = true
+			a.status.note("gputop: " + err.Error())
 		}
 	}
-	defer show("")
-	return a.runner.Run(a.ctx, request, func(p profiler.Progress) { show(wording.Progress(p)) })
+	return gathered, nil
+}
+
+func (t target) resolve(*app) (target, error)       { return t, nil }
+func (f deviceFlag) resolve(a *app) (target, error) { return a.target(f) }
+
+// profile runs a request, with a progress line if a person is watching.
+func (a *app) profile(where interface{ resolve(*app) (target, error) }, request profiler.Request) (profiler.Result, error) {
+	t, err := where.resolve(a)
+	if err != nil {
+		return profiler.Result{}, err
+	}
+	request.Device = t.info.Index
+	defer a.status.show("")
+	return t.runner.Run(a.ctx, request, func(p profiler.Progress) {
+		a.status.show(strings.TrimPrefix(t.label+": "+wording.Progress(p), ": "))
+	})
 }
