@@ -35,8 +35,6 @@ func setDriverDefaults() error {
 	for name, value := range map[string]string{
 		// PoCL would replace Go's signal handler.
 		"POCL_SIGFPE_HANDLER": "0",
-		// A hit in NVIDIA's cache returns an empty log, without warnings or register counts.
-		"CUDA_CACHE_DISABLE": "1",
 	} {
 		if _, set := os.LookupEnv(name); set {
 			continue
