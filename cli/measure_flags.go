@@ -2,8 +2,11 @@ package cli
 
 import (
 	"fmt"
+	"slices"
+	"strings"
 	"time"
 
+	"gputop/internal/suggest"
 	"gputop/kernels/op"
 	"gputop/profiler"
 )
@@ -11,28 +14,60 @@ import (
 // measureFlags is all of a request that is not the device's or the output's business.
 type measureFlags struct {
 	problemFlags
-	Input     []string      `group:"Measuring" sep:"none" placeholder:"NAME=FILE.npy|NUMBER" help:"An input's values: a b c, src, src0 src1 cond, dst, post0 and so on. The rest are seeded."`
-	Seed      uint64        `group:"Measuring" default:"1" help:"The seed for inputs and samples."`
-	CheckOnly bool          `group:"Measuring" help:"Verify, and do not time."`
-	Time      time.Duration `group:"Measuring" default:"2s" help:"The budget for all timing passes together."`
-	Timeout   time.Duration `group:"Measuring" placeholder:"DURATION" help:"The deadline for any one build or launch. By default it grows with the problem."`
+	Input []string `group:"Measuring" sep:"none" placeholder:"NAME=FILE.npy|NUMBER" help:"An input's values: a b c, src, src0 src1 cond, dst, post0 and so on. The rest are seeded."`
+	timingFlags
+	Breakdown bool `group:"Measuring" help:"Also fuse the chain one step at a time, and time it as one kernel after the main one."`
 }
 
 func (f *measureFlags) request() (profiler.Request, *op.Problem, error) {
 	request, problem, err := f.problemFlags.request()
-	switch {
-	case err != nil:
-		return request, nil, err
-	case f.Time <= 0:
-		return request, nil, fmt.Errorf("--time %s: the budget must be above zero", f.Time)
-	case f.Timeout < 0 || f.Timeout > 1000*time.Hour:
-		return request, nil, fmt.Errorf("--timeout %s: the deadline must be from 0 to 1000h", f.Timeout)
+	if err == nil {
+		err = f.apply(&request)
 	}
-	request.Seed, request.Budget, request.Timeout, request.Goal = f.Seed, f.Time, f.Timeout, profiler.GoalTime
+	if err != nil {
+		return request, nil, err
+	}
+	if request.Breakdown = f.Breakdown; f.Breakdown && request.Fusion != profiler.FusionBoth {
+		return request, nil, fmt.Errorf("--breakdown needs both plans, but --fusion is %s", request.Fusion)
+	}
+	return request, problem, readInputs(&request, problem, f.Input)
+}
+
+// timingFlags say how to measure any problem.
+type timingFlags struct {
+	budgetFlags
+	CheckOnly bool   `group:"Measuring" help:"Verify, and do not time."`
+	Cache     string `group:"Measuring" default:"warm" placeholder:"warm|cold" help:"Cold starts each run of a plan with none of its data in the device's cache."`
+}
+
+func (f *timingFlags) apply(request *profiler.Request) error {
+	request.Cache, request.Goal = profiler.Cache(strings.ToLower(f.Cache)), profiler.GoalTime
+	if choices := []string{string(profiler.CacheWarm), string(profiler.CacheCold)}; !slices.Contains(choices, string(request.Cache)) {
+		return fmt.Errorf("--cache: %w", suggest.Unknown("choice", f.Cache, choices))
+	}
 	if f.CheckOnly {
 		request.Goal = profiler.GoalCheck
 	}
-	return request, problem, readInputs(&request, problem, f.Input)
+	return f.budgetFlags.apply(request)
+}
+
+// budgetFlags are those that anyone's kernel file takes too.
+type budgetFlags struct {
+	Seed     uint64        `group:"Measuring" default:"1" help:"The seed for inputs and samples."`
+	Time     time.Duration `group:"Measuring" default:"2s" help:"The budget for all timing passes together. They end sooner once the intervals are tight."`
+	FullTime bool          `group:"Measuring" help:"Spend the whole budget, to compare with a benchmark that runs as long."`
+	Timeout  time.Duration `group:"Measuring" placeholder:"DURATION" help:"The deadline for any one build or launch. By default it grows with the problem."`
+}
+
+func (f *budgetFlags) apply(request *profiler.Request) error {
+	switch {
+	case f.Time <= 0:
+		return fmt.Errorf("--time %s: the budget must be above zero", f.Time)
+	case f.Timeout < 0 || f.Timeout > 1000*time.Hour:
+		return fmt.Errorf("--timeout %s: the deadline must be from 0 to 1000h", f.Timeout)
+	}
+	request.Seed, request.Budget, request.FullBudget, request.Timeout = f.Seed, f.Time, f.FullTime, f.Timeout
+	return nil
 }
 
 type measureCommands struct{}

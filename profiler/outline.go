@@ -25,7 +25,7 @@ func Outline(request Request, info device.Info) (Result, []kernels.Plan, error) 
 		Overrides: request.Options.Overrides, EditedTemplates: slices.Sorted(maps.Keys(request.Options.Templates)),
 	}
 	var plans []kernels.Plan
-	for _, name := range planNames(problem, request.Fusion) {
+	for _, name := range planNames(problem, request) {
 		plan, tuned, err := planWithTuning(problem, info, name, request)
 		if err != nil {
 			return Result{}, nil, BadInput(err)
@@ -36,8 +36,8 @@ func Outline(request Request, info device.Info) (Result, []kernels.Plan, error) 
 		result.Plans = append(result.Plans, outline)
 	}
 	if result.OK() && len(plans) == 2 {
-		if fused, unfused := result.Plans[0].Main().Variant, result.Plans[1].Main().Variant; fused != unfused && len(request.Tuned) > 0 {
-			result.Warnings = append(result.Warnings, fmt.Sprintf("tuning chose different main kernels: %s when fused, and %s when unfused", fused, unfused))
+		if fused, unfused := result.Plans[0].Main().Variant, result.Plans[1].Main().Variant; fused != unfused && request.Rival == nil {
+			result.Warnings = append(result.Warnings, fmt.Sprintf("the plans have different main kernels: %s when fused, and %s when unfused", fused, unfused))
 		}
 	}
 	for _, override := range request.Options.Overrides {
@@ -50,23 +50,30 @@ func Outline(request Request, info device.Info) (Result, []kernels.Plan, error) 
 
 // planWithTuning leaves out tuning that the user's options contradict, or that no longer applies.
 func planWithTuning(problem *op.Problem, info device.Info, name string, request Request) (plan kernels.Plan, tuned bool, err error) {
-	own := request.Options
+	own, fused := request.Options, name == Fused
+	if name == Rival {
+		own, fused = *request.Rival, request.Fusion != FusionOff
+	}
 	if chosen, found := request.Tuned[name]; found && (own.Variant == "" || strings.EqualFold(own.Variant, chosen.Variant)) {
 		merged := kernels.Options{Variant: chosen.Variant, Overrides: jit.Override(chosen.Overrides, own.Overrides), Templates: own.Templates}
-		if plan, err = kernels.NewPlan(problem, info, name == Fused, merged); err == nil && plan.Unsupported == "" {
+		if plan, err = kernels.NewPlan(problem, info, fused, merged); err == nil && plan.Unsupported == "" {
 			return plan, true, nil
 		}
 	}
-	plan, err = kernels.NewPlan(problem, info, name == Fused, own)
+	plan, err = kernels.NewPlan(problem, info, fused, own)
 	return plan, false, err
 }
 
-func planNames(problem *op.Problem, fusion Fusion) []string {
+func planNames(problem *op.Problem, request Request) []string {
+	first := Fused
+	if request.Fusion == FusionOff {
+		first = Unfused
+	}
 	switch {
-	case fusion == FusionOff:
-		return []string{Unfused}
-	case fusion == FusionOn || !problem.CanFuse():
-		return []string{Fused}
+	case request.Rival != nil:
+		return []string{first, Rival}
+	case request.Fusion == FusionOn || request.Fusion == FusionOff || !problem.CanFuse():
+		return []string{first}
 	}
 	return []string{Fused, Unfused}
 }

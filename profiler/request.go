@@ -74,6 +74,9 @@ type Request struct {
 	File *KernelFile `json:"file,omitempty"`
 	// Tuned has, by plan name, the variant and overrides that tuning chose. Options win over it.
 	Tuned map[string]kernels.Options `json:"tuned,omitempty"`
+	// Rival replaces the second plan by the first one again, planned with these options. The
+	// speed-up is then the rival's time over the first plan's.
+	Rival *kernels.Options `json:"rival,omitempty"`
 	// Peaks are those already known. A timed run measures any that it needs and lacks.
 	Peaks *Peaks `json:"peaks,omitempty"`
 	// NoPeaks spares a timed run that measuring, and with it the bounds.
@@ -82,6 +85,8 @@ type Request struct {
 	Breakdown bool `json:"breakdown,omitempty"`
 	// Budget is for all timing passes together.
 	Budget time.Duration `json:"budget_ns"`
+	// FullBudget goes on sampling after the intervals are tight.
+	FullBudget bool `json:"full_budget,omitempty"`
 	// Timeout is for any one build or launch. By default it grows with the problem.
 	Timeout time.Duration `json:"timeout_ns"`
 	// Constants gives inputs one value throughout, as text so that NaN and i64 survive.
@@ -100,10 +105,17 @@ func (r Request) Parse() (*op.Problem, error) {
 	return problem, BadInput(err)
 }
 
+// What may be at work in place of one plan, and so be to blame for a crash.
+const (
+	WorkingOnBoth      = "both"
+	WorkingOnBreakdown = "breakdown"
+	WorkingOnPeaks     = "peaks"
+)
+
 // Progress says what a run is about to do.
 type Progress struct {
 	Phase string `json:"phase"`
-	// Plan is fused or unfused, while one of them is at work.
+	// Plan names the plan that is at work, or is one of the Working constants.
 	Plan string `json:"plan,omitempty"`
 	// Done is the share of the timing budget that is spent.
 	Done float64 `json:"done,omitempty"`

@@ -14,6 +14,8 @@ const resultFormat = 1
 const (
 	Fused   = "fused"
 	Unfused = "unfused"
+	// Rival is the plan that Request.Rival asks for.
+	Rival = "rival"
 	// Unverified is the one plan of a KernelFile.
 	Unverified = "unverified"
 )

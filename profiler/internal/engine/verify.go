@@ -108,7 +108,7 @@ func (r *run) answer() []byte { return r.readback[:r.problem.Dst.Bytes()] }
 
 func (r *run) compare(p *plan, inputs ref.Inputs) ref.Report {
 	r.announce(p, "checking the answer", r.hostDeadline())
-	options := ref.Options{Fused: p.outcome.Fusion == profiler.Fused, Seed: r.request.Seed, RandomFactors: r.randomFactors}
+	options := ref.Options{Fused: p.outcome.Fusion != profiler.Unfused && r.request.Fusion != profiler.FusionOff, Seed: r.request.Seed, RandomFactors: r.randomFactors}
 	return ref.Check(r.problem, inputs, ref.NewArray(r.problem.Dst, r.answer()), options)
 }
 
