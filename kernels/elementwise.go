@@ -50,6 +50,8 @@ func (p *planner) planStep(stage op.Stage, in, out op.Tensor) {
 	}
 	alg, isBinary := step.BinaryAlg()
 	switch {
+	case len(stage.Steps) > 1:
+		job.stage, job.launch.Name = stage, "post_chain"
 	// In an activation problem, -D ACTIVATION must mean the main function alone.
 	case step.IsActivation() && p.problem.Kind != op.Activation:
 		job.kind, job.alg, job.stepMacro = op.Activation, step, gen.StepMacro(stage.First)

@@ -106,12 +106,16 @@ type planner struct {
 
 // NewPlan plans a problem for a device. An error means that the options are at fault.
 func NewPlan(problem *op.Problem, info device.Info, fused bool, options Options) (Plan, error) {
+	return PlanStages(problem, info, problem.Stages(fused), options)
+}
+
+// PlanStages is NewPlan for a problem that is cut anywhere.
+func PlanStages(problem *op.Problem, info device.Info, stages []op.Stage, options Options) (Plan, error) {
 	if err := options.Check(problem); err != nil {
 		return Plan{}, err
 	}
 	p := &planner{problem: problem, device: info, options: options}
 	var previous op.Tensor
-	stages := problem.Stages(fused)
 	for i, stage := range stages {
 		// Two scratch buffers take turns, as a runtime's memory planner would have it.
 		out := problem.Dst
