@@ -1,0 +1,142 @@
+package benchdnn
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"gputop/internal/suggest"
+	"gputop/kernels/op"
+	"gputop/profiler/workload/internal/lines"
+	"gputop/profiler/workload/internal/onednn"
+)
+
+// Item is a problem descriptor with the options that were in force. It stands for their cross product.
+type Item struct {
+	At    lines.Place
+	Name  string
+	Count int64
+
+	driver string
+	shapes []op.Shape
+	lists  []list
+}
+
+type list struct {
+	option string
+	values []string
+}
+
+// Read checks a whole file and what it includes. With no driver given, it works that out.
+func Read(path string, content io.Reader, driver string) ([]Item, error) {
+	tokens, err := tokenize(path, content)
+	if err != nil {
+		return nil, err
+	}
+	all := expansion{files: map[string][]token{}}
+	if err := all.add(tokens, 0); err != nil {
+		return nil, err
+	}
+	if driver == "" {
+		if driver, err = findDriver(path, all.tokens); err != nil {
+			return nil, err
+		}
+	}
+	// Other drivers' options are not known, so they cannot be checked.
+	foreign := slices.ContainsFunc(all.tokens, func(t *token) bool { return namedSizes.MatchString(t.text) })
+	r := reader{driver: driver, foreign: foreign}
+	for _, t := range all.tokens {
+		if err := r.take(t); err != nil {
+			return nil, t.at.Blame(err)
+		}
+	}
+	return r.items, nil
+}
+
+type reader struct {
+	driver  string
+	foreign bool
+	lists   []list
+	items   []Item
+}
+
+var verbosity = regexp.MustCompile(`^-v\d+$`)
+
+func (r *reader) take(t *token) error {
+	name, values, isOption := t.option()
+	switch {
+	case !isOption && (program.MatchString(t.text) || verbosity.MatchString(t.text)):
+	case !isOption:
+		return r.takeProblem(t)
+	case name == "reset":
+		r.lists = nil
+	case isDriver(name):
+		r.driver, r.foreign, r.lists = name, false, nil
+	case slices.Contains(ignored, name) || !slices.Contains(Drivers, r.driver):
+	default:
+		if err := r.takeOption(name, values); err != nil && !r.foreign {
+			return fmt.Errorf("%.200s: %w", t.text, err)
+		}
+	}
+	return nil
+}
+
+func (r *reader) takeOption(name, text string) error {
+	options := optionsOf(r.driver)
+	if !slices.Contains(options, name) {
+		return suggest.Unknown(r.driver+" option", name, options)
+	}
+	values := strings.Split(strings.ToLower(strings.ReplaceAll(text, `"`, "")), ",")
+	for _, value := range values {
+		scratch := newPrimitive(r.driver, nil)
+		if err := apply(&scratch, name, value); err != nil && !onednn.IsUnsupported(err) {
+			return err
+		}
+	}
+	// Earlier items keep the lists that they have.
+	r.lists = slices.DeleteFunc(slices.Clone(r.lists), func(l list) bool { return l.option == name })
+	r.lists = append(r.lists, list{name, values})
+	slices.SortFunc(r.lists, func(a, b list) int { return slices.Index(options, a.option) - slices.Index(options, b.option) })
+	return nil
+}
+
+func (r *reader) takeProblem(t *token) (err error) {
+	descriptor, name, count := splitName(t.text)
+	item := Item{At: t.at, Name: cmp.Or(name, descriptor), driver: r.driver}
+	if item.Count, err = strconv.ParseInt(cmp.Or(count, "1"), 10, 64); err != nil {
+		return fmt.Errorf("%.80s: the count is too large", t.text)
+	}
+	if namedSizes.MatchString(descriptor) && slices.Contains(Drivers, r.driver) {
+		item.driver = another
+	}
+	if slices.Contains(Drivers, item.driver) {
+		if item.shapes, err = onednn.ParseShapes(descriptor); err != nil {
+			return err
+		}
+		if _, err := onednn.ResultShape(r.driver, item.shapes); err != nil {
+			return err
+		}
+		if r.foreign {
+			return fmt.Errorf("%.80s is among problems of another driver: put --%s before it", t.text, r.driver)
+		}
+		item.lists = r.lists
+	}
+	r.items = append(r.items, item)
+	return nil
+}
+
+var repeats = regexp.MustCompile(`\*(0*[1-9]\d*)$`)
+
+// splitName takes 8x4:4x2_n"layer*24" apart.
+func splitName(text string) (descriptor, name, count string) {
+	descriptor, name, _ = strings.Cut(text, "n")
+	name = strings.Trim(name, `"'`)
+	if match := repeats.FindStringSubmatch(name); match != nil {
+		name, count = strings.TrimSuffix(name, match[0]), match[1]
+	}
+	return strings.TrimSuffix(descriptor, "_"), name, count
+}

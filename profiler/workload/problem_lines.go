@@ -1,0 +1,134 @@
+package workload
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"path"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/google/shlex"
+
+	"gputop/kernels/jit"
+	"gputop/profiler/workload/internal/lines"
+	"gputop/profiler/workload/internal/onednn"
+)
+
+// problemStart admits any word before a shape, so that a misspelt operation is named as one.
+var problemStart = regexp.MustCompile(`(?i)^((\S*/)?gputop\s|run\s|(gemm|activation|binary|reorder)(\s|$)|[a-z]+\s+\d+x\d)`)
+
+func resemblesProblem(line string) bool { return problemStart.MatchString(line) }
+
+// problemLine is a line of gputop's own format, with what is not the problem's taken out.
+type problemLine struct {
+	entry Entry
+	draft onednn.Draft
+}
+
+func (c *collector) readProblemLines(name, text string) error {
+	var pending string
+	return lines.Each(name, strings.NewReader(text+"\n"), func(at lines.Place, line []byte) error {
+		start, continues := strings.CutSuffix(strings.TrimSpace(string(line)), `\`)
+		if pending += start + " "; continues && !strings.HasPrefix(start, "#") && len(pending) < 1<<16 {
+			return nil
+		}
+		words, err := shlex.Split(pending)
+		if pending = ""; err != nil {
+			return at.Blame(errors.New("a quote is not closed"))
+		}
+		if len(words) == 0 {
+			return nil
+		}
+		parsed, err := parseProblemLine(words)
+		if err != nil {
+			return at.Blame(err)
+		}
+		return c.addSweep(at, parsed)
+	})
+}
+
+func parseProblemLine(words []string) (problemLine, error) {
+	for _, pasted := range []string{"gputop", "run"} {
+		if len(words) > 0 && strings.EqualFold(path.Base(words[0]), pasted) {
+			words = words[1:]
+		}
+	}
+	l := problemLine{entry: Entry{Count: 1}}
+	for i := 0; i < len(words); i++ {
+		flag, value, attached := strings.Cut(words[i], "=")
+		if definition, found := strings.CutPrefix(words[i], "-D"); found {
+			flag, value, attached = "--define", definition, definition != ""
+		}
+		if slices.Contains(commandFlags, flag) {
+			return l, fmt.Errorf("%s is not part of a problem: give it to gputop batch, for the whole file", flag)
+		}
+		if flag == "--preset" {
+			return l, errors.New("--preset is not part of a problem: gputop presets shows the text to write")
+		}
+		if !slices.Contains(lineFlags, flag) {
+			l.draft.Words = append(l.draft.Words, words[i])
+			continue
+		}
+		if !attached {
+			if i++; i == len(words) {
+				return l, fmt.Errorf("%s needs a value", flag)
+			}
+			value = words[i]
+		}
+		if err := l.set(flag, value); err != nil {
+			return l, fmt.Errorf("%s: %w", flag, err)
+		}
+	}
+	return l, nil
+}
+
+var (
+	lineFlags    = []string{"--name", "--count", "--dt", "--post", "--variant", "--define"}
+	commandFlags = strings.Fields("--device --host --via --fusion --kernel-dir --time --timeout --cache --seed --check-only --json --session")
+)
+
+func (l *problemLine) set(flag, value string) (err error) {
+	switch flag {
+	case "--name":
+		l.entry.Name = value
+	case "--count":
+		if l.entry.Count, err = strconv.ParseInt(value, 10, 64); err != nil {
+			return fmt.Errorf("%.40q is not a whole number", value)
+		}
+	case "--dt":
+		l.draft.Types = value
+	case "--post":
+		l.draft.Post = append(append([]string{}, l.draft.Post...), steps(value)...)
+	case "--variant":
+		l.entry.Options.Variant = value
+	case "--define":
+		override, err := jit.ParseOverride(value)
+		l.entry.Options.Overrides = jit.Override(l.entry.Options.Overrides, []jit.Macro{override})
+		return err
+	}
+	return nil
+}
+
+func (c *collector) addSweep(at lines.Place, l problemLine) error {
+	sweep, err := Sweep(l.draft.Words)
+	if err != nil {
+		return at.Blame(err)
+	}
+	for _, l.draft.Words = range sweep {
+		entry := l.entry
+		shapes := slices.IndexFunc(append(l.draft.Words, "--"), func(word string) bool { return strings.HasPrefix(word, "--") })
+		if entry.Name = cmp.Or(entry.Name, strings.Join(l.draft.Words[:shapes], " ")); !c.wants(entry.Name) {
+			continue
+		}
+		if err := c.fill(&entry, l.draft); err != nil {
+			return at.Blame(err)
+		}
+		if err := c.add(at, entry); err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -1,0 +1,112 @@
+// Package workload reads the files that people already have into named problems: benchdnn batch
+// files, oneDNN logs, CSV and gputop's own lines.
+//
+// Nothing is dropped or changed without a word. What gputop cannot express is an entry with
+// its reason, and a malformed file is an error with its line.
+package workload
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"regexp"
+	"slices"
+	"strings"
+
+	"gputop/internal/suggest"
+	"gputop/kernels"
+	"gputop/kernels/op"
+	"gputop/profiler/workload/internal/benchdnn"
+	"gputop/profiler/workload/internal/onednn"
+)
+
+// Entry is one problem of a workload.
+type Entry struct {
+	// Name is the file's own, or else the shapes.
+	Name string
+	// Count is how often the problem occurs.
+	Count int64
+	// Source is the file and line.
+	Source string
+	// Problem is canonical. It is empty if the entry is skipped.
+	Problem  string
+	DstShape op.Shape
+	// Options are a line's own --variant and -D.
+	Options kernels.Options
+	// Skipped is why gputop cannot express the problem.
+	Skipped string
+	// Notes say what gputop chose, or does in another way.
+	Notes []string
+}
+
+// Workload has the entries of some files, in order.
+type Workload struct {
+	Entries []Entry
+	// Warnings are about lines and columns that were passed over.
+	Warnings []string
+}
+
+// Options say how to read. Zero values are the defaults.
+type Options struct {
+	// Driver is benchdnn's, for a file that is ambiguous.
+	Driver string
+	// Types and Post are what --dt and --post take, for problems that have none.
+	Types, Post string
+	// Match keeps the entries whose names it matches.
+	Match *regexp.Regexp
+	// Stdin is the file named "-".
+	Stdin io.Reader
+}
+
+// Read tells each file's format from its content.
+func Read(paths []string, options Options) (Workload, error) {
+	options.Driver = strings.ToLower(options.Driver)
+	if err := options.check(); err != nil {
+		return Workload{}, err
+	}
+	c := &collector{options: options, logged: map[string]int{}}
+	for _, path := range paths {
+		if err := c.readPath(path); err != nil {
+			return Workload{}, err
+		}
+	}
+	if len(c.Entries) == 0 && options.Match != nil {
+		return Workload{}, fmt.Errorf("--match %s matches no name: --list shows the names", strings.TrimPrefix(options.Match.String(), "(?i)"))
+	}
+	return c.Workload, nil
+}
+
+func (o Options) check() error {
+	if o.Driver != "" && !slices.Contains(benchdnn.Drivers, o.Driver) {
+		return fmt.Errorf("--driver: %w", suggest.Unknown("driver", o.Driver, benchdnn.Drivers))
+	}
+	for name := range strings.FieldsFuncSeq(strings.ToLower(o.Types), func(r rune) bool { return r == ':' }) {
+		if err := onednn.CheckType(name); err != nil {
+			return fmt.Errorf("--dt: %w", err)
+		}
+	}
+	for _, step := range steps(o.Post) {
+		// Whether its arguments fit depends on the problem.
+		name, _, _ := strings.Cut(step, ":")
+		if _, err := op.Parse([]string{string(op.Reorder), "1", "--post", name}); err != nil && strings.Contains(err.Error(), "unknown") {
+			return err
+		}
+	}
+	return nil
+}
+
+func (c *collector) readPath(path string) error {
+	if path == "-" && c.options.Stdin != nil {
+		return c.read("stdin", c.options.Stdin)
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	defer file.Close() //nolint:errcheck // It was only read.
+	if stat, err := file.Stat(); err == nil && stat.IsDir() {
+		return errors.New(path + " is a folder: name the files in it")
+	}
+	return c.read(path, file)
+}
