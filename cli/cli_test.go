@@ -16,6 +16,11 @@ func TestMain(m *testing.M) {
 	if slices.Equal(os.Args[1:], []string{"worker"}) {
 		os.Exit(Main(os.Args[1:], os.Stdout, os.Stderr))
 	}
+	home, err := os.MkdirTemp("", "gputop-test-")
+	if err != nil || os.Setenv("GPUTOP_HOME", home) != nil {
+		panic(err)
+	}
+	defer func() { _ = os.RemoveAll(home) }()
 	m.Run()
 }
 

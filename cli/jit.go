@@ -13,6 +13,7 @@ type jitCommand struct {
 	problemFlags
 	deviceFlag
 	jsonFlag
+	NoTuning bool   `help:"Ignore what 'gputop tune' stored."`
 	NoSource bool   `help:"Leave out the generated source."`
 	Export   string `placeholder:"DIR" help:"Write the kernel templates here, to edit and use with --kernel-dir."`
 }
@@ -44,7 +45,12 @@ func (c *jitCommand) Run(a *app) error {
 		return profiler.BadInput(err)
 	}
 	request.Goal = profiler.GoalBuild
-	result, err := a.profile(c.deviceFlag, request)
+	t, err := a.target(c.deviceFlag)
+	if err != nil {
+		return err
+	}
+	t.runner = recordFlags{NoTuning: c.NoTuning}.recording(t.runner)
+	result, err := a.profile(t, request)
 	if err != nil {
 		return err
 	}

@@ -3,6 +3,7 @@ package cli
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -16,7 +17,7 @@ import (
 
 // problemFlags only collects words. Their grammar is op.Parse's.
 type problemFlags struct {
-	Problem []string `arg:"" optional:"" help:"gemm MxNxK, activation DIMS, binary DIMS DIMS or reorder DIMS."`
+	Problem []string `arg:"" optional:"" help:"gemm MxNxK, activation DIMS, binary DIMS DIMS or reorder DIMS. In run, a dimension may be a list or a doubling range: 1,3 or 128..8192."`
 
 	Preset       string   `group:"Problem" placeholder:"NAME" help:"Start from a ready problem; see 'gputop presets'."`
 	Dt           *string  `group:"Problem" placeholder:"TYPES" help:"A:B:DST, SRC0:SRC1:DST, SRC:DST, or one for all: f32 f16 bf16 i8 u8 i16 u16 i32 u32 i64."`
@@ -35,6 +36,14 @@ type problemFlags struct {
 	Acc        *string `group:"GEMM" placeholder:"f16|f32" help:"The accumulator for f16 inputs."`
 	Prepacked  bool    `group:"GEMM" help:"Keep the packing of B out of the time."`
 
+	kernelFlags
+
+	// point is one problem of a sweep, which takes the place of all the words above.
+	point []string
+}
+
+// kernelFlags choose the plans and their kernels, whatever the problem.
+type kernelFlags struct {
 	Fusion    string   `group:"Kernels" default:"both" placeholder:"on|off|both" help:"Which plans to run."`
 	Variant   string   `group:"Kernels" placeholder:"NAME" help:"Force the main kernel; 'gputop jit' lists the choices."`
 	Define    []string `group:"Kernels" short:"D" sep:"none" placeholder:"NAME=VALUE" help:"Override or add a JIT macro."`
@@ -43,11 +52,12 @@ type problemFlags struct {
 
 func (f *problemFlags) words() []string {
 	words := slices.Clone(f.Problem)
-	for name, value := range map[string]*string{
+	options := map[string]*string{
 		"dt": f.Dt, "intermediate": f.Intermediate, "alg": f.Alg, "layout": f.Layout, "scales": f.Scales, "batch": f.Batch,
 		"trans": f.Trans, "alpha": f.Alpha, "beta": f.Beta, "c": f.C, "zero-points": f.ZeroPoints, "acc": f.Acc,
-	} {
-		if value != nil {
+	}
+	for _, name := range slices.Sorted(maps.Keys(options)) {
+		if value := options[name]; value != nil {
 			words = append(words, "--"+name+"="+*value)
 		}
 	}
@@ -77,27 +87,41 @@ func (f *problemFlags) preset() (kernels.Preset, error) {
 	return kernels.Preset{}, fmt.Errorf("--preset: %w", suggest.Unknown("preset", f.Preset, names))
 }
 
-// request checks all that can be checked before a driver is loaded. Flags override a preset.
+// allWords puts the flags after the preset's words, so that they override it.
+func (f *problemFlags) allWords(preset kernels.Preset) []string {
+	if f.point != nil {
+		return f.point
+	}
+	return append(strings.Fields(preset.Problem), f.words()...)
+}
+
+// request checks all that can be checked before a driver is loaded.
 func (f *problemFlags) request() (profiler.Request, *op.Problem, error) {
 	preset, err := f.preset()
 	if err != nil {
 		return profiler.Request{}, nil, err
 	}
-	problem, err := op.Parse(append(strings.Fields(preset.Problem), f.words()...))
+	problem, err := op.Parse(f.allWords(preset))
 	if err != nil {
 		return profiler.Request{}, nil, err
 	}
-	request := profiler.Request{Problem: problem.String(), Fusion: profiler.Fusion(strings.ToLower(f.Fusion))}
-	if choices := []string{"on", "off", "both"}; !slices.Contains(choices, string(request.Fusion)) {
-		return request, nil, fmt.Errorf("--fusion: %w", suggest.Unknown("choice", f.Fusion, choices))
-	}
-	if request.Options, err = f.options(preset.Options); err != nil {
+	request := profiler.Request{Problem: problem.String(), Options: preset.Options}
+	if err := f.choose(&request); err != nil {
 		return request, nil, err
 	}
 	return request, problem, request.Options.Check(problem)
 }
 
-func (f *problemFlags) options(options kernels.Options) (_ kernels.Options, err error) {
+func (f *kernelFlags) choose(request *profiler.Request) (err error) {
+	request.Fusion = profiler.Fusion(strings.ToLower(f.Fusion))
+	if choices := []string{"on", "off", "both"}; !slices.Contains(choices, string(request.Fusion)) {
+		return fmt.Errorf("--fusion: %w", suggest.Unknown("choice", f.Fusion, choices))
+	}
+	request.Options, err = f.options(request.Options)
+	return err
+}
+
+func (f *kernelFlags) options(options kernels.Options) (_ kernels.Options, err error) {
 	if f.Variant != "" {
 		options.Variant = f.Variant
 	}

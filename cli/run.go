@@ -1,15 +1,18 @@
 package cli
 
 import (
+	"errors"
 	"fmt"
 	"os"
 
+	"gputop/kernels/op"
 	"gputop/profiler"
 	"gputop/profiler/report"
 )
 
 type problemCommands struct {
 	Run     runCommand     `cmd:"" help:"Build, verify and time a problem, fused and unfused."`
+	Batch   batchCommand   `cmd:"" help:"Run the problems in benchdnn files, oneDNN logs, CSV files or lists, and rank what fusion saves."`
 	JIT     jitCommand     `cmd:"" help:"Show a problem's macros, source and build log. Launches nothing."`
 	Presets presetsCommand `cmd:"" help:"List the ready problems."`
 }
@@ -17,6 +20,7 @@ type problemCommands struct {
 type runCommand struct {
 	measureFlags
 	deviceFlag
+	recordFlags
 	jsonFlag
 	Save string `group:"Measuring" placeholder:"DIR" help:"Write the inputs and the verified outputs here, as .npy files."`
 }
@@ -27,20 +31,39 @@ func (*runCommand) Help() string {
 	gputop run gemm 8192x4096x1024 --dt f16 --trans nt --post bias,gelu_tanh,add
 	gputop run gemm 128x256x64 --dt u8:i8:i8 --zero-points 128:1 --post bias:i32,quantize_down:0:3:12
 	gputop run binary 8x64x56x56 1x64x1x1 --alg add --layout aBcd16b:abcd:aBcd16b --post relu,sum
-	gputop run reorder 1x3x4x5 --dt i16:f32 --post abs`
+	gputop run reorder 1x3x4x5 --dt i16:f32 --post abs
+	gputop run gemm 128..8192x4096x1024 --dt f16 --post bias,relu --device all`
 }
 
 func (c *runCommand) Run(a *app) error {
+	sweep, err := c.sweep()
+	if err != nil {
+		return profiler.BadInput(err)
+	}
 	request, problem, err := c.request()
 	if err != nil {
 		return profiler.BadInput(err)
 	}
+	targets, err := a.targets(c.deviceFlag)
+	switch {
+	case err != nil:
+		return err
+	case len(sweep) == 1 && len(targets) == 1:
+		return c.runOne(a, targets[0], request, problem)
+	case c.Save != "":
+		return profiler.BadInput(errors.New("--save takes one problem on one device"))
+	}
+	return c.runMany(a, targets, request, sweep)
+}
+
+func (c *runCommand) runOne(a *app, t target, request profiler.Request, problem *op.Problem) error {
 	if request.Keep = c.Save != ""; request.Keep {
 		if err := os.MkdirAll(c.Save, 0o777); err != nil {
 			return fmt.Errorf("--save: %w", err)
 		}
 	}
-	result, err := a.profile(c.deviceFlag, request)
+	t.runner = c.recording(t.runner)
+	result, err := a.profile(t, request)
 	if err != nil {
 		return err
 	}

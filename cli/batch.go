@@ -1,0 +1,122 @@
+package cli
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+
+	"gputop/kernels/jit"
+	"gputop/profiler"
+	"gputop/profiler/report"
+	"gputop/profiler/workload"
+)
+
+type batchCommand struct {
+	workloadFlags
+	List   bool  `group:"Workload" help:"Show the problems, and run nothing. Needs no device."`
+	Shard  shard `group:"Workload" placeholder:"I/N" help:"Take every Nth problem. I may count from 0 or from 1."`
+	Resume bool  `group:"Workload" help:"Do not repeat the runs that are recorded and were ok."`
+	kernelFlags
+	timingFlags
+	deviceFlag
+	recordFlags
+	jsonFlag
+}
+
+func (*batchCommand) Help() string {
+	return `Examples:
+
+	gputop batch shapes.csv --dt f16 --post bias,relu --session before
+	gputop batch harness_matmul_bert_inf_lb_int8 --match MM_[14] --check-only
+	ONEDNN_VERBOSE=1 python model.py | gputop batch - --list
+	gputop batch sweep.txt --shard $SLURM_ARRAY_TASK_ID/8 --session sweep --resume`
+}
+
+func (c *batchCommand) Run(a *app) error {
+	jobs, err := c.jobs(a)
+	if err != nil {
+		return profiler.BadInput(err)
+	}
+	if c.List {
+		return c.list(a, jobs)
+	}
+	targets, err := a.targets(c.deviceFlag)
+	if err != nil {
+		return err
+	}
+	s := newSeries(a, targets, c.recordFlags, len(jobs))
+	if c.Resume {
+		if err := s.resume(c.Session, jobs); err != nil {
+			return err
+		}
+	}
+	s.emit = func(o outcome) error { return c.printLine(a, o, nil) }
+	stopped := s.each(func(index int) (job, error) { return jobs[index], nil })
+	if !c.JSON {
+		stopped = errors.Join(stopped, a.print(c.jsonFlag, nil, report.Batch(s.rows)))
+	}
+	c.sayWhereRecorded(s, stopped != nil)
+	return cmp.Or(stopped, s.failure())
+}
+
+// jobs checks everything before anything runs.
+func (c *batchCommand) jobs(a *app) ([]job, error) {
+	var shared profiler.Request
+	if err := cmp.Or(c.choose(&shared), c.apply(&shared)); err != nil {
+		return nil, err
+	}
+	read, err := c.read(a.ctx)
+	if err != nil {
+		return nil, err
+	}
+	for _, warning := range read.Warnings {
+		a.status.note("warning: " + warning)
+	}
+	jobs := make([]job, len(read.Entries))
+	for i, entry := range read.Entries {
+		jobs[i] = job{Entry: entry, request: requestFor(entry, shared)}
+	}
+	if first := slices.IndexFunc(jobs, func(j job) bool { return j.Skipped == "" }); first >= 0 {
+		problem, _ := jobs[first].request.Parse() // The text is canonical.
+		if err := shared.Options.Check(problem); err != nil {
+			return nil, err
+		}
+	}
+	if !c.List {
+		keyJobs(jobs)
+	}
+	return c.Shard.of(jobs), nil
+}
+
+// requestFor lets a line's own --variant and -D win over the command's.
+func requestFor(entry workload.Entry, request profiler.Request) profiler.Request {
+	request.Problem = entry.Problem
+	request.Options.Variant = cmp.Or(entry.Options.Variant, request.Options.Variant)
+	request.Options.Overrides = jit.Override(request.Options.Overrides, entry.Options.Overrides)
+	return request
+}
+
+func (c *batchCommand) list(a *app, jobs []job) error {
+	var rows []report.Row
+	for _, j := range jobs {
+		rows = append(rows, rowOf(j.Entry))
+		if err := c.printLine(a, outcome{Row: rowOf(j.Entry)}, j.DstShape); err != nil {
+			return err
+		}
+	}
+	if c.JSON {
+		return nil
+	}
+	return a.print(c.jsonFlag, nil, report.List(rows))
+}
+
+func (c *batchCommand) sayWhereRecorded(s *series, stopped bool) {
+	switch {
+	case c.NoRecord || !slices.ContainsFunc(s.rows, func(row report.Row) bool { return row.Result != nil }):
+	case stopped:
+		s.status.note(fmt.Sprintf("stopped early: what finished is in session %s, and the same command with --resume goes on", s.record.Session))
+	case !c.JSON:
+		s.status.note(fmt.Sprintf("the runs are in session %s", s.record.Session))
+	}
+}

@@ -1,0 +1,98 @@
+package cli
+
+import (
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"gputop/profiler"
+	"gputop/sessions"
+)
+
+func digest(parts ...any) string {
+	return fmt.Sprintf("%.12x", sha256.Sum256(fmt.Appendln(nil, parts...)))
+}
+
+// keyJobs leaves out positions and budgets, so that a batch resumes after its file has grown, or with more time.
+func keyJobs(jobs []job) {
+	repeats := map[string]int{}
+	for i, j := range jobs {
+		r := j.request
+		work := digest(j.Name, r.Problem, r.Fusion, r.Goal, r.Cache, r.Seed, r.Options.Variant, r.Options.Overrides, r.Options.Templates)
+		repeats[work]++
+		jobs[i].key = digest(work, repeats[work])
+	}
+}
+
+// itemOn leaves out the local machine's name, so that a scheduler may retry on another node with the same device.
+func (j job) itemOn(t target) string {
+	if j.key == "" {
+		return ""
+	}
+	return digest(j.key, t)
+}
+
+// recordedRuns are those of a session that ended well.
+type recordedRuns struct {
+	session string
+	idOf    map[string]string
+}
+
+// result is nil for a run that has to be made, as one whose file is damaged does.
+func (r recordedRuns) result(item string) (*profiler.Result, bool) {
+	id, found := r.idOf[item]
+	if !found {
+		return nil, false
+	}
+	run, err := dataStore().Read(r.session, id)
+	if err != nil {
+		return nil, false
+	}
+	return &run.Result, true
+}
+
+// resume goes on in the named session, or else in the latest day's that has any of the jobs.
+func (s *series) resume(named sessionName, jobs []job) error {
+	wanted := map[string]bool{}
+	for _, j := range jobs {
+		for _, t := range s.targets {
+			wanted[j.itemOn(t)] = true
+		}
+	}
+	names, err := sessionsToResume(named)
+	if err != nil {
+		return err
+	}
+	for _, name := range slices.Backward(names) {
+		session, err := dataStore().Open(name)
+		if err != nil && !errors.Is(err, sessions.ErrNoSession) {
+			return err
+		}
+		found := recordedRuns{name, map[string]string{}}
+		for _, entry := range session.Entries {
+			if wanted[entry.Item] && entry.OK() {
+				found.idOf[entry.Item] = entry.ID
+			}
+		}
+		if len(found.idOf) > 0 {
+			s.recorded, s.record.Session = found, sessionName(name)
+			s.status.note(fmt.Sprintf("resuming: session %s has %d of these runs", name, len(found.idOf)))
+			return nil
+		}
+	}
+	s.status.note("resuming: none of these runs is recorded yet")
+	return nil
+}
+
+func sessionsToResume(named sessionName) ([]string, error) {
+	if named != "" {
+		return []string{string(named)}, nil
+	}
+	names, err := dataStore().Names()
+	return slices.DeleteFunc(names, func(name string) bool {
+		_, notDay := time.Parse(time.DateOnly, name)
+		return notDay != nil
+	}), err
+}

@@ -1,0 +1,60 @@
+package cli
+
+import (
+	"cmp"
+	"errors"
+
+	"gputop/kernels/op"
+	"gputop/profiler"
+	"gputop/profiler/report"
+	"gputop/profiler/workload"
+)
+
+// sweep checks each problem that the flags stand for, and leaves the flags at the first.
+func (f *problemFlags) sweep() (problems []string, err error) {
+	preset, err := f.preset()
+	if err != nil {
+		return nil, err
+	}
+	points, err := workload.Sweep(f.allWords(preset))
+	if err != nil {
+		return nil, err
+	}
+	for _, words := range points {
+		problem, err := op.Parse(words)
+		if err != nil {
+			return nil, err
+		}
+		problems = append(problems, problem.String())
+	}
+	f.point = points[0]
+	return problems, nil
+}
+
+// runMany is run for a sweep or several devices. A size that a device cannot hold does not stop
+// the rest, but it is still past a limit.
+func (c *runCommand) runMany(a *app, targets []target, request profiler.Request, problems []string) error {
+	s := newSeries(a, targets, c.recordFlags, len(problems))
+	var tooLarge error
+	s.emit = func(o outcome) error {
+		if o.Skipped != "" {
+			tooLarge = profiler.BadInput(errors.New(o.Skipped))
+		}
+		if !c.JSON || o.Result == nil {
+			return nil
+		}
+		return a.print(c.jsonFlag, o.Result, "")
+	}
+	err := s.each(func(index int) (job, error) {
+		request.Problem = problems[index]
+		problem, err := request.Parse()
+		if err == nil {
+			err = profiler.BadInput(readInputs(&request, problem, c.Input))
+		}
+		return job{Entry: workload.Entry{Problem: request.Problem}, request: request}, err
+	})
+	if !c.JSON {
+		err = errors.Join(err, a.print(c.jsonFlag, nil, report.Sweep(s.rows)))
+	}
+	return cmp.Or(err, tooLarge, s.failure())
+}

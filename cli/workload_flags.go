@@ -1,0 +1,70 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"regexp"
+	"strconv"
+	"strings"
+
+	"gputop/profiler/workload"
+)
+
+type workloadFlags struct {
+	Files  []string `arg:"" name:"file" help:"benchdnn batch files, ONEDNN_VERBOSE logs, CSV files or lists of problems. - is standard input."`
+	Dt     string   `group:"Workload" placeholder:"TYPES" help:"The types of problems that have none."`
+	Post   []string `group:"Workload" placeholder:"STEP" help:"The post-ops of problems that have none."`
+	Match  string   `group:"Workload" placeholder:"REGEXP" help:"Keep the problems with this in their names, in any letter case."`
+	Driver string   `group:"Workload" placeholder:"NAME" help:"What a benchdnn file is for, if that is ambiguous: matmul, binary, eltwise or reorder."`
+}
+
+// read can be interrupted while it waits for a pipe.
+func (f *workloadFlags) read(ctx context.Context) (workload.Workload, error) {
+	options := workload.Options{Driver: f.Driver, Types: f.Dt, Post: strings.Join(f.Post, ","), Stdin: os.Stdin}
+	if f.Match != "" {
+		if _, err := regexp.Compile(f.Match); err != nil {
+			return workload.Workload{}, fmt.Errorf("--match: %w", err)
+		}
+		options.Match = regexp.MustCompile("(?i)" + f.Match)
+	}
+	var read workload.Workload
+	done := make(chan error, 1)
+	go func() {
+		var err error
+		read, err = workload.Read(f.Files, options)
+		done <- err
+	}()
+	select {
+	case err := <-done:
+		return read, err
+	case <-ctx.Done():
+		return workload.Workload{}, ctx.Err()
+	}
+}
+
+// shard is one of several fixed shares of a batch. Share N is share 0, so that N jobs do
+// everything once whether their scheduler counts from 0 or from 1.
+type shard struct{ index, count int }
+
+func (s *shard) UnmarshalText(text []byte) error {
+	index, count, _ := strings.Cut(string(text), "/")
+	var badIndex, badCount error
+	s.index, badIndex = strconv.Atoi(index)
+	s.count, badCount = strconv.Atoi(count)
+	if badIndex != nil || badCount != nil || s.count < 1 || s.index < 0 || s.index > s.count {
+		return fmt.Errorf("%q is not I/N, with I from 0 to N-1 or from 1 to N", text)
+	}
+	return nil
+}
+
+// of deals the jobs out in turn, so that each share of a sweep has small and large ones.
+func (s shard) of(jobs []job) (share []job) {
+	if s.count == 0 {
+		return jobs
+	}
+	for i := s.index % s.count; i < len(jobs); i += min(s.count, len(jobs)) {
+		share = append(share, jobs[i])
+	}
+	return share
+}

@@ -1,0 +1,84 @@
+package report
+
+import (
+	"slices"
+
+	"gputop/profiler"
+)
+
+// Row is one problem of a batch or a sweep, on one device.
+type Row struct {
+	// Position is shared by the rows of one problem on several devices.
+	Position              int
+	Name, Source, Problem string
+	Count                 int64
+	Notes                 []string
+	// Target tells the device from the others.
+	Target string
+	// A row that has run has a Result. Otherwise it may say why not.
+	Result           *profiler.Result
+	Skipped, Failure string
+}
+
+// Failed is false for a row that was skipped.
+func (r Row) Failed() bool { return r.Failure != "" || r.Result != nil && !r.Result.OK() }
+
+// Brief keeps only what the tables show, so that a long batch stays small.
+func (r Row) Brief() Row {
+	if r.Result == nil {
+		return r
+	}
+	whole := r.Result
+	r.Result = &profiler.Result{Problem: whole.Problem, Speedup: whole.Speedup, Warnings: whole.Warnings, Cache: whole.Cache}
+	r.Result.Device.Name = whole.Device.Name
+	for _, plan := range whole.Plans {
+		brief := profiler.Plan{Fusion: plan.Fusion, Status: plan.Status, Reason: plan.Reason}
+		if t := plan.Timing; t != nil {
+			brief.Timing = &profiler.Timing{MedianNS: t.MedianNS, IntervalNS: t.IntervalNS, OpsPerS: t.OpsPerS}
+		}
+		r.Result.Plans = append(r.Result.Plans, brief)
+	}
+	return r
+}
+
+func (r Row) succeeded() bool { return r.Result != nil && r.Result.OK() }
+
+func (r Row) timed() bool { return r.succeeded() && r.Result.Plans[0].Timing != nil }
+
+// times gives a problem with one plan the same time twice: it costs that with or without fusion.
+func (r Row) times() (fused, unfused *profiler.Timing) {
+	return r.Result.Plans[0].Timing, r.Result.Plans[len(r.Result.Plans)-1].Timing
+}
+
+// weighted is the times multiplied by the count, in nanoseconds.
+func (r Row) weighted() (fused, unfused float64) {
+	if !r.timed() {
+		return 0, 0
+	}
+	first, last := r.times()
+	return float64(first.MedianNS) * float64(r.Count), float64(last.MedianNS) * float64(r.Count)
+}
+
+func keep(rows []Row, wanted func(Row) bool) []Row {
+	return slices.DeleteFunc(slices.Clone(rows), func(r Row) bool { return !wanted(r) })
+}
+
+// byProblem puts together the rows of each problem.
+func byProblem(rows []Row) (groups [][]Row) {
+	for i, row := range rows {
+		if i == 0 || row.Position != rows[i-1].Position {
+			groups = append(groups, nil)
+		}
+		groups[len(groups)-1] = append(groups[len(groups)-1], row)
+	}
+	return groups
+}
+
+func targetsOf(rows []Row) (targets []string) {
+	for _, row := range rows {
+		if row.Target != "" && !slices.Contains(targets, row.Target) {
+			targets = append(targets, row.Target)
+		}
+	}
+	return targets
+}
