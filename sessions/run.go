@@ -31,7 +31,7 @@ type Entry struct {
 	// DeviceIndex and Host tell apart cards of one model.
 	DeviceIndex int       `json:"device_index"`
 	Host        string    `json:"host"`
-	Cache       string    `json:"cache"`
+	Cache profiler.Cache    `json:"cache"`
 	Plans       []Outcome `json:"plans"`
 }
 
@@ -70,7 +70,7 @@ func (s Store) Record(session string, label Label, request profiler.Request, res
 	entry := Entry{
 		// Names sort by time, and no two writers make the same one.
 		ID: now.UTC().Format("20060102T150405.000000Z-") + rand.Text()[:8], At: now, Version: s.Version, Label: label,
-		Problem: result.Problem, Device: result.Device.Name, DeviceIndex: result.Device.Index,
+		Problem: result.Problem, Device: result.Device.Name, DeviceIndex: result.Device.Index, Host: result.Host, Cache: result.Cache,
 	}
 	for _, plan := range result.Plans {
 		outcome := Outcome{Fusion: plan.Fusion, Status: plan.Status}
@@ -79,6 +79,7 @@ func (s Store) Record(session string, label Label, request profiler.Request, res
 		}
 		entry.Plans = append(entry.Plans, outcome)
 	}
+	request.Peaks = nil // The result has them.
 	run := Run{Format: format, Record: entry, Request: request, Result: withoutAssembly(result)}
 	return entry, writeFile(filepath.Join(folder, entry.ID+runSuffix), run)
 }

@@ -3,7 +3,10 @@ package sessions
 import (
 	"cmp"
 	"context"
+	"reflect"
 
+	"gputop/device"
+	"gputop/kernels"
 	"gputop/profiler"
 )
 
@@ -27,11 +30,49 @@ func (r Runner) Labelled(label Label) Runner {
 // SessionName is the session that a run would go to now.
 func (r Runner) SessionName() string { return cmp.Or(r.Session, Today()) }
 
-// Run records every result but that of a mere build.
+// Tuned is a request with the stored tuning that Run would give it on a probed device.
+func (r Runner) Tuned(request profiler.Request, info device.Info) (_ profiler.Request, warnings []string) {
+	request.Tuned = nil
+	problem, err := request.Parse()
+	if err != nil || r.NoTuning || request.File != nil {
+		return request, nil
+	}
+	settings, warnings := r.Store.Tuning(info, problem)
+	for fusion, setting := range settings {
+		if request.Tuned == nil {
+			request.Tuned = map[string]kernels.Options{}
+		}
+		request.Tuned[fusion] = setting.Options()
+	}
+	return request, warnings
+}
+
+// Run records each problem that it launches. Builds, peaks and kernel files are not recorded.
 func (r Runner) Run(ctx context.Context, request profiler.Request, progress func(profiler.Progress)) (profiler.Result, error) {
+	info, err := r.Probe(ctx, request.Device)
+	if err != nil {
+		return profiler.Result{}, err
+	}
+	request, warnings := r.Tuned(request, info)
+	warn := func(what string, err error) {
+		if err != nil {
+			warnings = append(warnings, what+": "+err.Error())
+		}
+	}
+	if request.Goal == profiler.GoalTime || request.Goal == "" {
+		request.Peaks, err = r.Store.Peaks(info)
+		warn("the cached peaks are ignored", err)
+	}
 	result, err := r.Runner.Run(ctx, request, progress)
-	if err != nil || r.NoRecord || request.Goal == profiler.GoalBuild {
+	if err != nil {
 		return result, err
+	}
+	if result.Peaks != nil && !reflect.DeepEqual(result.Peaks, request.Peaks) {
+		warn("the peaks were not cached", r.Store.savePeaks(info, result.Peaks))
+	}
+	result.Warnings = append(result.Warnings, warnings...)
+	if r.NoRecord || request.Goal == profiler.GoalBuild || request.Goal == profiler.GoalPeaks || request.File != nil {
+		return result, nil
 	}
 	if _, err := r.Store.Record(r.SessionName(), r.Label, request, result); err != nil {
 		result.Warnings = append(result.Warnings, "this run was not recorded: "+err.Error())

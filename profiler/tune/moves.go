@@ -1,0 +1,93 @@
+package tune
+
+import (
+	"maps"
+	"math"
+	"math/bits"
+	"slices"
+	"strings"
+
+	"gputop/kernels"
+)
+
+// change gives one of a variant's tunables a value.
+type change struct {
+	variant, name string
+	value         int64
+}
+
+// move is a change to a setting that has been timed.
+type move struct {
+	change
+	from Trial
+	// distance is about how many doublings the change is.
+	distance float64
+	// later names the tunables whose ranges may depend on this one.
+	later []kernels.Tunable
+}
+
+// admits reports whether a setting keeps to what the user holds fixed.
+func (s *search) admits(setting Setting) bool {
+	for name, value := range s.pinned {
+		if own, found := setting.Tunables[name]; !found || own != value {
+			return false
+		}
+	}
+	wanted := s.Request.Options.Variant
+	return wanted == "" || strings.EqualFold(wanted, setting.Variant)
+}
+
+func (s *search) addMoves(from Trial, tunables []kernels.Tunable) {
+	// The default is only the yardstick where the user rules it out.
+	if !s.admits(from.Setting) {
+		return
+	}
+	for i, tunable := range tunables {
+		if _, pinned := s.pinned[tunable.Name]; pinned {
+			continue
+		}
+		for _, value := range tunable.Allowed {
+			if value != tunable.Value {
+				s.moves = append(s.moves, move{change{from.Variant, tunable.Name, value}, from, distance(tunable, value), tunables[i+1:]})
+			}
+		}
+	}
+}
+
+// distance puts off the odd values of a long range, since hardware favours powers of two.
+func distance(tunable kernels.Tunable, value int64) float64 {
+	const longRange = 6
+	doublings := max(1, math.Abs(math.Log2(float64(max(1, value))/float64(max(1, tunable.Value)))))
+	if len(tunable.Allowed) > longRange {
+		return doublings + 2*float64(max(0, bits.OnesCount64(uint64(value))-1))
+	}
+	return doublings
+}
+
+// expect guesses a move's time. A change is taken to do what it did before, and an untried one
+// to cost a little for each doubling. One that did nothing before waits for the untried ones.
+func (s *search) expect(m move) float64 {
+	const perDoubling, helped, idle = 0.03, 0.98, 0.1
+	effect, tried := s.effects[m.change]
+	switch {
+	case !tried:
+		effect = 1 + perDoubling*m.distance
+	case effect > helped:
+		effect += idle
+	}
+	return effect * float64(m.from.MedianNS)
+}
+
+// apply lets the later tunables go back to the planner's choice if the change rules their values out.
+func (s *search) apply(m move) Setting {
+	setting := Setting{m.variant, map[string]int64{}}
+	maps.Copy(setting.Tunables, m.from.Tunables)
+	setting.Tunables[m.name] = m.value
+	if _, err := setting.Plan(s.problem, s.Device, s.Fusion); err != nil {
+		maps.DeleteFunc(setting.Tunables, func(name string, _ int64) bool {
+			_, pinned := s.pinned[name]
+			return !pinned && name != m.name && slices.ContainsFunc(m.later, func(t kernels.Tunable) bool { return t.Name == name })
+		})
+	}
+	return setting
+}

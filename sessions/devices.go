@@ -1,0 +1,89 @@
+package sessions
+
+import (
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"io/fs"
+	"path/filepath"
+	"time"
+
+	"gputop/device"
+	"gputop/profiler"
+)
+
+// model is what tuning and peaks hold for. The units tell a slice of a card from a whole one.
+type model struct {
+	Name         string `json:"name"`
+	Platform     string `json:"platform"`
+	Driver       string `json:"driver"`
+	ComputeUnits int64  `json:"compute_units"`
+}
+
+func modelOf(info device.Info) model {
+	return model{info.Name, info.Platform, info.Driver, info.ComputeUnits}
+}
+
+// fileKey makes a file's name from any text.
+func fileKey(text string) string { return fmt.Sprintf("%.12x", sha256.Sum256([]byte(text))) }
+
+func (s Store) deviceFolder(info device.Info) string {
+	m := modelOf(info)
+	return filepath.Join(s.Home, "devices", fileKey(fmt.Sprintf("%s\n%s\n%s\n%d", m.Name, m.Platform, m.Driver, m.ComputeUnits)))
+}
+
+// stamp opens a device's files.
+type stamp struct {
+	Format  int       `json:"format"`
+	At      time.Time `json:"at"`
+	Version string    `json:"version"`
+	Device  model     `json:"device"`
+}
+
+func (s Store) stamp(info device.Info) stamp {
+	return stamp{format, time.Now(), s.Version, modelOf(info)}
+}
+
+// lookUp reads a file that need not exist.
+func lookUp(path string, record any) (found bool, err error) {
+	if _, err = readFile(path, record); errors.Is(err, fs.ErrNotExist) {
+		return false, nil
+	}
+	return err == nil, err
+}
+
+// checkReplaceable protects a newer gputop's file. A damaged one has nothing left to protect.
+func checkReplaceable(path string) error {
+	if _, err := readFile(path, new(versioned)); errors.Is(err, errNewer) {
+		return err
+	}
+	return nil
+}
+
+type peaksFile struct {
+	stamp
+	Peaks *profiler.Peaks `json:"peaks"`
+}
+
+func (s Store) peaksPath(info device.Info) string {
+	return filepath.Join(s.deviceFolder(info), "peaks.json")
+}
+
+// Peaks are those cached for a device's model and driver, or nil.
+func (s Store) Peaks(info device.Info) (*profiler.Peaks, error) {
+	var file peaksFile
+	if found, err := lookUp(s.peaksPath(info), &file); !found {
+		return nil, err
+	}
+	if file.Peaks == nil {
+		return nil, damaged(s.peaksPath(info), errors.New("it has no peaks"))
+	}
+	return file.Peaks, nil
+}
+
+func (s Store) savePeaks(info device.Info, peaks *profiler.Peaks) error {
+	if err := checkReplaceable(s.peaksPath(info)); err != nil {
+		return err
+	}
+	return writeFile(s.peaksPath(info), peaksFile{s.stamp(info), peaks})
+}
