@@ -9,7 +9,9 @@ import (
 	"gputop/sessions"
 )
 
-type storeCommands struct{}
+type storeCommands struct {
+	Tune tuneCommand `cmd:"" help:"Search a problem's variants and parameters, and keep the best."`
+}
 
 func dataHome() string {
 	shared := cmp.Or(os.Getenv("XDG_DATA_HOME"), filepath.Join(os.Getenv("HOME"), ".local", "share"))

@@ -4,6 +4,9 @@ import (
 	"crypto/rand"
 	"encoding/json"
 	"errors"
+	"fmt"
+	"iter"
+	"maps"
 	"path/filepath"
 	"slices"
 	"time"
@@ -29,10 +32,12 @@ type Entry struct {
 	Problem string `json:"problem"`
 	Device  string `json:"device"`
 	// DeviceIndex and Host tell apart cards of one model.
-	DeviceIndex int       `json:"device_index"`
-	Host        string    `json:"host"`
-	Cache profiler.Cache    `json:"cache"`
-	Plans       []Outcome `json:"plans"`
+	DeviceIndex int            `json:"device_index"`
+	Host        string         `json:"host"`
+	Cache       profiler.Cache `json:"cache"`
+	// Setup is the same for runs that differ only by chance: same kernels, inputs, driver and gputop.
+	Setup string    `json:"setup"`
+	Plans []Outcome `json:"plans"`
 }
 
 // Outcome is a plan in brief.
@@ -41,6 +46,14 @@ type Outcome struct {
 	Status profiler.Status `json:"status"`
 	// MedianNS is 0 for a plan that was not timed.
 	MedianNS int64 `json:"median_ns,omitempty"`
+}
+
+// Plan is the fused or the unfused plan, with no status if the run had none.
+func (e Entry) Plan(fusion string) Outcome {
+	if at := slices.IndexFunc(e.Plans, func(o Outcome) bool { return o.Fusion == fusion }); at >= 0 {
+		return e.Plans[at]
+	}
+	return Outcome{}
 }
 
 // OK reports whether every plan is.
@@ -56,8 +69,8 @@ type Run struct {
 	Request profiler.Request `json:"request"`
 	profiler.Result
 
-	// stored is the file, with any keys that this version does not know.
-	stored json.RawMessage
+	// Stored is the file, with any keys that this version does not know.
+	Stored json.RawMessage `json:"-"`
 }
 
 // Record adds a run to a session, which it makes if need be.
@@ -71,6 +84,7 @@ func (s Store) Record(session string, label Label, request profiler.Request, res
 		// Names sort by time, and no two writers make the same one.
 		ID: now.UTC().Format("20060102T150405.000000Z-") + rand.Text()[:8], At: now, Version: s.Version, Label: label,
 		Problem: result.Problem, Device: result.Device.Name, DeviceIndex: result.Device.Index, Host: result.Host, Cache: result.Cache,
+		Setup: fileKey(fmt.Sprint(request.Options, request.Tuned, request.Constants, slices.Sorted(maps.Keys(request.Tensors)), result.Device.Driver, s.Version)),
 	}
 	for _, plan := range result.Plans {
 		outcome := Outcome{Fusion: plan.Fusion, Status: plan.Status}
@@ -104,7 +118,7 @@ func (s Store) Read(session, id string) (run Run, err error) {
 		return Run{}, err
 	}
 	path := filepath.Join(folder, filepath.Base(id)+runSuffix)
-	if run.stored, err = readFile(path, &run); err != nil {
+	if run.Stored, err = readFile(path, &run); err != nil {
 		return Run{}, err
 	}
 	if len(run.Plans) == 0 || len(run.Record.Plans) == 0 {
@@ -112,4 +126,17 @@ func (s Store) Read(session, id string) (run Run, err error) {
 	}
 	run.Record.ID, run.Result.Format = id, run.Format
 	return run, nil
+}
+
+// Runs reads a session's runs one at a time. Those that prove damaged join its Unreadable.
+func (s Store) Runs(session *Session) iter.Seq[Run] {
+	return func(yield func(Run) bool) {
+		for _, entry := range session.Entries {
+			if run, err := s.Read(session.Name, entry.ID); err != nil {
+				session.Unreadable = append(session.Unreadable, err)
+			} else if !yield(run) {
+				return
+			}
+		}
+	}
 }

@@ -37,7 +37,7 @@ func (r Runner) Tuned(request profiler.Request, info device.Info) (_ profiler.Re
 	if err != nil || r.NoTuning || request.File != nil {
 		return request, nil
 	}
-	settings, warnings := r.Store.Tuning(info, problem)
+	settings, warnings := r.Store.tuning(info, problem)
 	for fusion, setting := range settings {
 		if request.Tuned == nil {
 			request.Tuned = map[string]kernels.Options{}

@@ -27,9 +27,9 @@ func (s Store) tuningPath(info device.Info, problem, fusion string) string {
 	return filepath.Join(s.deviceFolder(info), "tuning", fileKey(problem)+"."+fusion+".json")
 }
 
-// Tuning gives a problem's stored settings by plan, and a warning for each that cannot be used.
+// tuning gives a problem's stored settings by plan, and a warning for each that cannot be used.
 // The device must have been probed.
-func (s Store) Tuning(info device.Info, problem *op.Problem) (settings map[string]tune.Setting, warnings []string) {
+func (s Store) tuning(info device.Info, problem *op.Problem) (settings map[string]tune.Setting, warnings []string) {
 	settings = map[string]tune.Setting{}
 	for _, fusion := range []string{profiler.Fused, profiler.Unfused} {
 		var file tuningFile
@@ -51,9 +51,9 @@ func (s Store) Tuning(info device.Info, problem *op.Problem) (settings map[strin
 	return settings, warnings
 }
 
-// SaveTuning stores a plan's winner. Where the default proved as fast, it drops what was stored.
+// saveTuning stores a plan's winner. Where the default proved as fast, it drops what was stored.
 // A search that ended without either changes nothing.
-func (s Store) SaveTuning(info device.Info, problem string, plan tune.Outcome) error {
+func (s Store) saveTuning(info device.Info, problem string, plan tune.Outcome) error {
 	if plan.Verdict != tune.Faster && plan.Verdict != tune.Default {
 		return nil
 	}

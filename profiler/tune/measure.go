@@ -9,16 +9,14 @@ import (
 	"gputop/profiler"
 )
 
-// A candidate that needs this many times the default's wall time is hung, or too slow to win.
-const (
-	patience      = 4
-	leastPatience = 3 * time.Second
-)
+// patience is the wall time past which a candidate is hung, or too slow to win. It leaves room
+// for builds, which the default may have had from the driver's cache.
+func (s *search) patience() time.Duration { return max(4*s.firstCost, s.Request.Budget/6) }
 
 // measure verifies and times a setting. cut says that the end came first.
 func (s *search) measure(ctx context.Context, setting Setting, end time.Time, confirming bool) (trial Trial, cut bool, err error) {
 	s.announce(setting, confirming)
-	isDefault, limit := setting.Variant == "", max(patience*s.firstCost, leastPatience)
+	isDefault, limit := setting.Variant == "", s.patience()
 	deadline := time.Now().Add(limit)
 	if isDefault || deadline.After(end) {
 		deadline = end

@@ -25,7 +25,7 @@ type Setting struct {
 func (s Setting) Options() kernels.Options {
 	options := kernels.Options{Variant: s.Variant}
 	for name, value := range s.Tunables {
-		options.Overrides = append(options.Overrides, jit.Macro{Name: name, Value: strconv.FormatInt(value, 10), Origin: Origin})
+		options.Overrides = append(options.Overrides, jit.Macro{Name: name, Value: strconv.FormatInt(value, 10), Origin: "tuning"})
 	}
 	slices.SortFunc(options.Overrides, func(a, b jit.Macro) int { return strings.Compare(a.Name, b.Name) })
 	return options
@@ -43,8 +43,10 @@ func (s Setting) String() string {
 	return strings.Join(words, " ")
 }
 
-// Origin marks the macros that tuning set.
-const Origin = "tuning"
+// Brief is String without the flags' names.
+func (s Setting) Brief() string {
+	return strings.NewReplacer("--variant ", "", "-D ", "").Replace(s.String())
+}
 
 // Plan plans the fused or unfused plan with a setting. The error says why the setting does not fit.
 func (s Setting) Plan(problem *op.Problem, info device.Info, fusion string) (kernels.Plan, error) {

@@ -1,0 +1,90 @@
+package sessions
+
+import (
+	"cmp"
+	"slices"
+
+	"gputop/profiler"
+)
+
+// mostRepeats bounds how far back a run's likes are taken for its noise.
+const mostRepeats = 10
+
+// Diff compares two sessions. Its JSON is a contract with scripts.
+type Diff struct {
+	Format int    `json:"format"`
+	Old    string `json:"old"`
+	New    string `json:"new"`
+	// Matched counts the problems that both sessions ran.
+	Matched  int          `json:"matched"`
+	Problems []Comparison `json:"problems"`
+	// Unreadable has both sessions' files that were passed over.
+	Unreadable []error `json:"-"`
+}
+
+// Comparison is one problem's latest run in each session.
+type Comparison struct {
+	Problem string         `json:"problem"`
+	Name    string         `json:"name,omitempty"`
+	Cache   profiler.Cache `json:"cache"`
+	// Host and Device are the newer run's, if there is one.
+	Host   string `json:"host"`
+	Device string `json:"device"`
+	// OldRun and NewRun are ids, and empty where a session lacks the problem.
+	OldRun      string       `json:"old_run"`
+	NewRun      string       `json:"new_run"`
+	Plans       []Change     `json:"plans"`
+	Differences []Difference `json:"differences"`
+}
+
+// Diff matches two sessions' runs by problem and cache mode, whatever their overrides.
+func (s Store) Diff(old, now string) (Diff, error) {
+	before, err := s.Open(old)
+	if err != nil {
+		return Diff{}, err
+	}
+	after, err := s.Open(now)
+	if err != nil {
+		return Diff{}, err
+	}
+	diff := Diff{Format: format, Old: old, New: now, Problems: []Comparison{}}
+	order, _ := bySubject(slices.Concat(before.Entries, after.Entries))
+	_, olds := bySubject(before.Entries)
+	_, news := bySubject(after.Entries)
+	for _, subject := range order {
+		for _, pair := range match(olds[subject], news[subject]) {
+			first, second := s.side(&before, pair.before), s.side(&after, pair.after)
+			comparison := Comparison{
+				Problem: subject.problem, Cache: subject.cache, Name: cmp.Or(second.Record.Name, first.Record.Name),
+				Host: cmp.Or(second.Host, first.Host), Device: cmp.Or(second.Device.Name, first.Device.Name),
+				OldRun: first.Record.ID, NewRun: second.Record.ID, Differences: []Difference{},
+				Plans: Changes(first.Result, second.Result, likes(olds[subject], first.Record), likes(news[subject], second.Record)),
+			}
+			if comparison.OldRun != "" && comparison.NewRun != "" {
+				comparison.Differences = Differences(first, second)
+				diff.Matched++
+			}
+			diff.Problems = append(diff.Problems, comparison)
+		}
+	}
+	diff.Unreadable = slices.Concat(before.Unreadable, after.Unreadable)
+	return diff, nil
+}
+
+// side is an empty run where there is none to read.
+func (s Store) side(session *Session, entry *Entry) Run {
+	if entry == nil {
+		return Run{}
+	}
+	run, err := s.Read(session.Name, entry.ID)
+	if err != nil {
+		session.Unreadable = append(session.Unreadable, err)
+	}
+	return run
+}
+
+// likes are the latest runs of a subject that differ from one of them only by chance.
+func likes(entries []Entry, run Entry) []Entry {
+	same := slices.DeleteFunc(slices.Clone(entries), func(e Entry) bool { return e.Setup != run.Setup || e.card() != run.card() })
+	return same[max(0, len(same)-mostRepeats):]
+}

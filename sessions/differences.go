@@ -1,0 +1,102 @@
+package sessions
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+
+	"gputop/profiler"
+)
+
+// Difference is something other than time that is not the same in two runs. A side that lacks it is empty.
+type Difference struct {
+	// What is device, driver, host, version, template, input, variant, tuning, kernel or macro.
+	What string `json:"what"`
+	// Fusion, Kernel and Name say where, as far as they apply.
+	Fusion string `json:"fusion,omitempty"`
+	Kernel string `json:"kernel,omitempty"`
+	Name   string `json:"name,omitempty"`
+	Old    string `json:"old"`
+	New    string `json:"new"`
+}
+
+func (d Difference) String() string {
+	where := ""
+	for _, part := range []string{d.Fusion, d.Kernel, d.What, d.Name} {
+		if part != "" {
+			where += " " + part
+		}
+	}
+	return fmt.Sprintf("%s: %s -> %s", where[1:], cmp.Or(d.Old, "none"), cmp.Or(d.New, "none"))
+}
+
+type differences []Difference
+
+func (list *differences) add(where Difference, old, now string) {
+	if where.Old, where.New = old, now; old != now {
+		*list = append(*list, where)
+	}
+}
+
+func (list *differences) addByName(where Difference, old, now map[string]string) {
+	names := slices.Sorted(slices.Values(slices.AppendSeq(slices.Collect(maps.Keys(old)), maps.Keys(now))))
+	for _, where.Name = range slices.Compact(names) {
+		list.add(where, old[where.Name], now[where.Name])
+	}
+}
+
+// Differences lists what might explain a change in time.
+func Differences(before, after Run) []Difference {
+	list := differences{}
+	list.add(Difference{What: "device"}, before.Device.Name, after.Device.Name)
+	list.add(Difference{What: "driver"}, before.Device.Platform+" "+before.Device.Driver, after.Device.Platform+" "+after.Device.Driver)
+	list.add(Difference{What: "host"}, before.Host, after.Host)
+	list.add(Difference{What: "version"}, before.Record.Version, after.Record.Version)
+	list.addByName(Difference{What: "template"}, edits(before), edits(after))
+	list.addByName(Difference{What: "input"}, before.Request.Constants, after.Request.Constants)
+	for _, old := range before.Plans {
+		if now := planOf(after.Result, old.Fusion); len(old.Kernels) > 0 && len(now.Kernels) > 0 {
+			list.addPlan(old, now)
+		}
+	}
+	return list
+}
+
+func edits(run Run) map[string]string {
+	names := map[string]string{}
+	for name, content := range run.Request.Options.Templates {
+		names[name] = "edit " + fileKey(content)[:8]
+	}
+	return names
+}
+
+// addPlan compares macros only between kernels of one name: another variant's have nothing in common.
+func (list *differences) addPlan(old, now profiler.Plan) {
+	tuned := map[bool]string{true: "tuned", false: "untuned"}
+	list.add(Difference{What: "variant", Fusion: old.Fusion}, old.Main().Variant, now.Main().Variant)
+	list.add(Difference{What: "tuning", Fusion: old.Fusion}, tuned[old.Tuned], tuned[now.Tuned])
+	list.addByName(Difference{What: "kernel", Fusion: old.Fusion}, sideKernels(old), sideKernels(now))
+	for _, kernel := range old.Kernels {
+		if at := slices.IndexFunc(now.Kernels, func(k profiler.Kernel) bool { return k.Name == kernel.Name && k.Variant == kernel.Variant }); at >= 0 {
+			list.addByName(Difference{What: "macro", Fusion: old.Fusion, Kernel: kernel.Name}, macrosOf(kernel), macrosOf(now.Kernels[at]))
+		}
+	}
+}
+
+func sideKernels(plan profiler.Plan) map[string]string {
+	variants := map[string]string{}
+	for _, kernel := range plan.Kernels {
+		variants[kernel.Name] = cmp.Or(kernel.Variant, kernel.Role)
+	}
+	delete(variants, plan.Main().Name)
+	return variants
+}
+
+func macrosOf(kernel profiler.Kernel) map[string]string {
+	values := map[string]string{}
+	for _, macro := range kernel.Macros {
+		values[macro.Name] = cmp.Or(macro.Value, "empty")
+	}
+	return values
+}
