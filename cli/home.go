@@ -11,6 +11,7 @@ import (
 
 type storeCommands struct {
 	Tune tuneCommand `cmd:"" help:"Search a problem's variants and parameters, and keep the best."`
+Sessions sessionsCommand `cmd:"" help:"List, show, compare, export and delete recorded runs."`
 }
 
 func dataHome() string {

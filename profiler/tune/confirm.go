@@ -4,15 +4,18 @@ import (
 	"context"
 	"slices"
 
-	"gputop/profiler"
+	"gputop/kernels"
+"gputop/profiler"
 )
 
-// A finalist must win five rounds out of five, or eight out of nine. Equal speeds do that
-// one time in 24 before the margin is counted.
 const (
-	winsNeeded, winsAfterALoss = 5, 8
-	// A round is won by taking this share of the default's time, or less.
-	margin = 0.99
+	// duels is how many runs against the default a finalist must win. Each places its buffers anew.
+	duels = 2
+	// margin is the share of the default's time that a finalist must have come under.
+	margin        = 0.99
+	mostFinalists = 3
+// With fewer samples than this, a duel was too short to say anything.
+fewestSamples = 6
 )
 
 // conclude settles the verdict. An earlier winner is dropped only if it fails to be confirmed too.
@@ -32,52 +35,61 @@ func (s *search) conclude(ctx context.Context) error {
 	case len(s.Trials) > 1 || s.Exhausted:
 		s.Verdict = Default
 	}
-	for _, finalist := range s.finalists() {
-		if err := s.confirm(ctx, finalist); err != nil || s.Verdict != Default {
+	for i, finalist := range s.finalists() {
+		cut, err := s.confirm(ctx, finalist)
+		if cut && (i == 0 || finalist.String() == s.Previous[s.Fusion].String()) {
+			s.Verdict = OutOfTime
+		}
+		if cut || err != nil || s.Verdict == Faster {
 			return err
 		}
 	}
 	return nil
 }
 
+// finalists are the leader, then any earlier winner, then the runners-up.
 func (s *search) finalists() (settings []Setting) {
-	if float64(s.leader.MedianNS) <= margin*float64(s.DefaultNS) {
-		settings = append(settings, s.leader.Setting)
+	ranked := slices.DeleteFunc(slices.Clone(s.Trials), func(t Trial) bool {
+		return t.Status != profiler.OK || float64(t.MedianNS) > margin*float64(s.DefaultNS)
+	})
+	slices.SortStableFunc(ranked, func(a, b Trial) int { return cmp.Compare(a.MedianNS, b.MedianNS) })
+	for _, trial := range ranked[:min(len(ranked), mostFinalists)] {
+		settings = append(settings, trial.Setting)
 	}
-	if previous, found := s.Previous[s.Fusion]; found && (len(settings) == 0 || previous.String() != settings[0].String()) {
-		settings = append(settings, previous)
+	previous, found := s.Previous[s.Fusion]
+	if at := slices.IndexFunc(settings, func(own Setting) bool { return own.String() == previous.String() }); found && at != 0 {
+		if at > 0 {
+			settings = slices.Delete(settings, at, at+1)
+		}
+		settings = slices.Insert(settings, min(1, len(settings)), previous)
 	}
 	return settings
 }
 
-// confirm runs the finalist and the default in the order ABBA, so that drift favours neither.
-func (s *search) confirm(ctx context.Context, finalist Setting) error {
-	const own, usual = 0, 1
-	sides, order := [2]Setting{finalist, {}}, []int{own, usual}
-	var times [2][]int64
-	s.Verdict = Default
-	for wins, losses := 0, 0; wins < map[int]int{0: winsNeeded, 1: winsAfterALoss}[losses]; slices.Reverse(order) {
-		for _, side := range order {
-			trial, cut, err := s.measure(ctx, sides[side], s.end, true)
-			switch {
-			case cut || err != nil:
-				s.Verdict = OutOfTime
-				return err
-			case trial.Status != profiler.OK:
-				s.Trials = append(s.Trials, trial)
-				return nil
-			}
-			times[side] = append(times[side], trial.MedianNS)
-		}
-		if round := wins + losses; float64(times[own][round]) <= margin*float64(times[usual][round]) {
-			wins++
-		} else if losses++; losses > 1 {
-			return nil
+func (s *search) duelBudget() time.Duration { return s.share(50, 40, 200*time.Millisecond, 2*time.Second) }
+
+// confirm sets the verdict to Faster if a finalist wins every duel.
+func (s *search) confirm(ctx context.Context, finalist Setting) (cut bool, err error) {
+	request := s.request(finalist)
+	request.Rival, request.Budget = &kernels.Options{Templates: request.Options.Templates}, s.duelBudget()
+	var closest profiler.Result
+	for range duels {
+		s.announce(finalist, true)
+		result, late, err := s.runUntil(ctx, request, s.end)
+		switch {
+		case late || err != nil:
+			return late, err
+		case result.Plans[0].Status != profiler.OK:
+			s.Trials = append(s.Trials, trialOf(finalist, result.Plans[0]))
+			return false, nil
+		case result.Speedup == nil:
+			return false, nil
+		case result.Speedup.Verdict != "faster":
+			return result.Plans[0].Samples < fewestSamples, nil
+		case closest.Speedup == nil || result.Speedup.Ratio < closest.Speedup.Ratio:
+			closest = result
 		}
 	}
-	s.Verdict, s.Best, s.BestNS, s.DefaultNS = Faster, &finalist, median(times[own]), median(times[usual])
-	return nil
+	s.Verdict, s.Best, s.BestNS, s.DefaultNS = Faster, &finalist, closest.Plans[0].MedianNS, closest.Plans[1].MedianNS
+	return false, nil
 }
-
-// median takes an odd number of times.
-func median(times []int64) int64 { return slices.Sorted(slices.Values(times))[len(times)/2] }

@@ -14,46 +14,56 @@ import (
 func (s *search) patience() time.Duration { return max(4*s.firstCost, s.Request.Budget/6) }
 
 // measure verifies and times a setting. cut says that the end came first.
-func (s *search) measure(ctx context.Context, setting Setting, end time.Time, confirming bool) (trial Trial, cut bool, err error) {
-	s.announce(setting, confirming)
-	isDefault, limit := setting.Variant == "", s.patience()
-	deadline := time.Now().Add(limit)
+func (s *search) measure(ctx context.Context, setting Setting, end time.Time) (trial Trial, cut bool, err error) {
+	s.announce(setting, false)
+	isDefault, deadline := setting.Variant == "", time.Now().Add(s.patience())
 	if isDefault || deadline.After(end) {
 		deadline = end
 	}
-	limited, cancel := context.WithDeadline(ctx, deadline)
-	defer cancel()
-	result, err := s.runner.Run(limited, s.request(setting), nil)
-	trial = Trial{Setting: setting}
+	result, late, err := s.runUntil(ctx, s.request(setting), deadline)
 	switch {
-	case ctx.Err() != nil:
-		return trial, false, ctx.Err()
-	case err != nil && limited.Err() != nil:
-		trial.Status, trial.Reason = profiler.TimedOut, fmt.Sprintf("given up after %s", limit.Round(100*time.Millisecond))
-		return trial, deadline.Equal(end), nil
+	case late:
+		reason := fmt.Sprintf("given up after %s", s.patience().Round(100*time.Millisecond))
+		return Trial{Setting: setting, Status: profiler.TimedOut, Reason: reason}, deadline.Equal(end), nil
 	case errors.Is(err, profiler.ErrBadInput) && !isDefault:
 		// Its own buffers, such as packed operands, do not fit.
-		trial.Status, trial.Reason = profiler.Unsupported, err.Error()
+		return Trial{Setting: setting, Status: profiler.Unsupported, Reason: err.Error()}, false, nil
 	case err != nil:
-		return trial, false, err
-	default:
-		plan := result.Plans[0]
-		if trial.Status, trial.Reason = plan.Status, plan.Reason; plan.Timing != nil {
-			trial.MedianNS = max(1, plan.MedianNS)
-		}
+		return Trial{}, false, err
 	}
-	return trial, false, nil
+	return trialOf(setting, result.Plans[0]), false, nil
+}
+
+func (s *search) runUntil(ctx context.Context, request profiler.Request, deadline time.Time) (result profiler.Result, late bool, err error) {
+	limited, cancel := context.WithDeadline(ctx, deadline)
+	defer cancel()
+	if result, err = s.runner.Run(limited, request, nil); err != nil && limited.Err() != nil {
+		return result, ctx.Err() == nil, ctx.Err()
+	}
+	return result, false, err
+}
+
+func trialOf(setting Setting, plan profiler.Plan) Trial {
+	trial := Trial{Setting: setting, Status: plan.Status, Reason: plan.Reason}
+	if plan.Timing != nil {
+		trial.MedianNS = max(1, plan.MedianNS)
+	}
+	return trial
+}
+
+// share is a part of the whole time, but enough for some repeats of the plan if the whole can spare it.
+func (s *search) share(part, repeats int64, least, most time.Duration) time.Duration {
+	usual := s.Request.Budget / time.Duration(part)
+	return max(min(max(usual, least), most), min(time.Duration(repeats*s.leader.MedianNS), 4*usual))
 }
 
 func (s *search) request(setting Setting) profiler.Request {
-	const samples = 10
 	request := s.Request
 	request.Options = setting.Options()
 	request.Options.Templates = s.Request.Options.Templates
 	request.Fusion = map[string]profiler.Fusion{profiler.Fused: profiler.FusionOn, profiler.Unfused: profiler.FusionOff}[s.Fusion]
 	request.Device, request.Goal, request.NoPeaks, request.Tuned, request.Breakdown = s.Device.Index, profiler.GoalTime, true, nil, false
-	whole := s.Request.Budget
-	request.Budget = max(min(max(whole/300, 40*time.Millisecond), 300*time.Millisecond), min(samples*time.Duration(s.leader.MedianNS), whole/100))
+	request.Budget = s.share(400, 10, 40*time.Millisecond, 300*time.Millisecond)
 	return request
 }
 

@@ -54,14 +54,11 @@ func (s *search) addMoves(from Trial, tunables []kernels.Tunable) {
 	}
 }
 
-// distance puts off the odd values of a long range, since hardware favours powers of two.
+// distance puts off odd values, the more so in a long range, since hardware favours powers of two.
 func distance(tunable kernels.Tunable, value int64) float64 {
-	const longRange = 6
 	doublings := max(1, math.Abs(math.Log2(float64(max(1, value))/float64(max(1, tunable.Value)))))
-	if len(tunable.Allowed) > longRange {
-		return doublings + 2*float64(max(0, bits.OnesCount64(uint64(value))-1))
-	}
-	return doublings
+	oddness := float64(max(0, bits.OnesCount64(uint64(value))-1))
+	return doublings + oddness*math.Log2(float64(len(tunable.Allowed)))/2
 }
 
 // expect guesses a move's time. A change is taken to do what it did before, and an untried one

@@ -115,13 +115,13 @@ func (s *search) step(ctx context.Context, end time.Time) (cut bool, err error) 
 // try times a new leader twice and keeps the worse time, so that one lucky run cannot steer the search.
 func (s *search) try(ctx context.Context, setting Setting, end time.Time) (trial Trial, cut bool, err error) {
 	began := time.Now()
-	trial, cut, err = s.measure(ctx, setting, end, false)
+	trial, cut, err = s.measure(ctx, setting, end)
 	s.firstCost = cmp.Or(s.firstCost, time.Since(began))
 	if cut || err != nil || !s.leads(trial) {
 		return trial, cut, err
 	}
 	began = time.Now()
-	again, cut, err := s.measure(ctx, setting, s.end, false)
+	again, cut, err := s.measure(ctx, setting, s.end)
 	if again.Status == profiler.OK {
 		again.MedianNS, s.repeatCost = max(trial.MedianNS, again.MedianNS), time.Since(began)
 	}

@@ -1,7 +1,8 @@
 // Package tune searches a problem's variants and tunables for the fastest right answer.
 //
 // It knows no variant or tunable by name: the planner lists them. The fastest of many noisy
-// times is always flattering, so a leader wins only by beating the default again in fresh runs.
+// times is always flattering, so a leader wins only by beating the default again in fresh runs
+// that interleave the two.
 package tune
 
 import (
@@ -30,7 +31,7 @@ type Verdict string
 
 // The verdicts.
 const (
-	// Faster means that Best beat the default again and again, or works where the default fails.
+	// Faster means that Best beat the default head to head, or works where the default fails.
 	Faster Verdict = "faster"
 	// Default means that nothing proved faster.
 	Default Verdict = "default"
@@ -54,7 +55,7 @@ type Result struct {
 type Outcome struct {
 	Fusion  string  `json:"fusion"`
 	Verdict Verdict `json:"verdict"`
-	// Best is given with the verdict Faster. Then both times are medians of the confirming runs.
+	// Best is given with the verdict Faster. Then both times are from the closer of its duels.
 	Best      *Setting `json:"best,omitempty"`
 	BestNS    int64    `json:"best_ns,omitempty"`
 	DefaultNS int64    `json:"default_ns,omitempty"`
@@ -143,7 +144,7 @@ func (t *tuner) explore(ctx context.Context) error {
 
 func (t *tuner) reserve() (total time.Duration) {
 	for _, s := range t.searches {
-		total += (2*winsNeeded + 4) * s.repeatCost
+		total += (duels + 1) * (2*s.repeatCost + s.duelBudget())
 	}
-	return min(total, t.Request.Budget*2/3)
+	return min(total, t.Request.Budget/2)
 }

@@ -1,0 +1,57 @@
+package export
+
+import (
+	"cmp"
+	"regexp"
+	"strings"
+
+	"golang.org/x/text/cases"
+"golang.org/x/text/language"
+
+"gputop/internal/text"
+	"gputop/sessions"
+)
+
+var notInName = regexp.MustCompile(`[^\pL\pN_.,:+()*-]+`)
+
+// writeBench gives each sample a line of Go's benchmark format. The device is the only
+// configuration, since benchstat would not compare across a driver or a version that it was told of.
+func writeBench(out output, source Source) error {
+	device := ""
+	for run := range source.Runs {
+		if run.Device.Name != device {
+			device = run.Device.Name
+			out.printf("device: %s\n", text.Line(device))
+		}
+		name := benchName(run)
+		for _, plan := range run.Plans {
+			for i := 0; plan.Timing != nil && i < len(plan.SamplesNS); i++ {
+				out.printf("Benchmark%s/plan=%s %d %d ns/op\n", name, benchWord(plan.Fusion), max(1, plan.Repeats), plan.SamplesNS[i])
+			}
+		}
+	}
+	return nil
+}
+
+func benchWord(s string) string { return notInName.ReplaceAllString(strings.ReplaceAll(s, "=", ":"), "_") }
+
+// benchName turns `gemm 8x8x8 --dt f16` into Gemm/shape=8x8x8/dt=f16.
+func benchName(run sessions.Run) string {
+	parts := strings.Split(run.Problem, " --")
+	kind, shapes, _ := strings.Cut(parts[0], " ")
+	name := cases.Title(language.English).String(benchWord(kind))
+	add := func(key, value string) {
+		if value != "" {
+			name += "/" + benchWord(key) + "=" + benchWord(value)
+		}
+	}
+	add("shape", shapes)
+	for _, part := range parts[1:] {
+		key, value, _ := strings.Cut(part, " ")
+		add(key, cmp.Or(value, "true"))
+	}
+	add("name", run.Record.Name)
+	add("changes", strings.TrimLeft(changes(run), "-"))
+	add("cache", string(run.Cache))
+	return name
+}

@@ -1,0 +1,68 @@
+package export
+
+import (
+	"encoding/csv"
+	"fmt"
+	"strconv"
+	"strings"
+	"time"
+
+	"gputop/internal/text"
+	"gputop/profiler"
+	"gputop/sessions"
+)
+
+var csvColumns = strings.Fields(`run at name count problem changes cache device driver host version fusion status reason variant tuned launches
+	median_ns low_ns high_ns ops_per_s bytes_per_s bound share_of_bound relative_error speedup speedup_low speedup_high verdict`)
+
+// inert keeps a spreadsheet from taking text for a formula. Where it splits cells at semicolons,
+// what follows one would start a cell too.
+var inert = regexp.MustCompile(`(^|;)([\s"]*[-=+@])`)
+
+func cell(s string) string { return inert.ReplaceAllString(text.Line(s), "$1'$2") }
+
+func number(x float64) string { return strconv.FormatFloat(x, 'g', 6, 64) }
+
+// writeCSV gives each plan a row.
+func writeCSV(out output, source Source) error {
+	writer := csv.NewWriter(out)
+	_ = writer.Write(csvColumns) // Error reports any failure.
+	for run := range source.Runs {
+		for _, plan := range run.Plans {
+			values, row := csvValues(run, plan), make([]string, len(csvColumns))
+			for i, column := range csvColumns {
+				row[i] = cell(values[column])
+			}
+			_ = writer.Write(row)
+		}
+	}
+	writer.Flush()
+	return writer.Error()
+}
+
+func csvValues(run sessions.Run, plan profiler.Plan) map[string]string {
+	v := map[string]string{
+		"run": run.Record.ID, "at": run.Record.At.Format(time.RFC3339), "name": run.Record.Name, "count": fmt.Sprint(max(1, run.Record.Count)),
+		"problem": run.Problem, "changes": changes(run), "cache": string(run.Cache), "device": run.Device.Name, "driver": run.Device.Driver,
+		"host": run.Host, "version": run.Record.Version, "fusion": plan.Fusion, "status": string(plan.Status), "reason": plan.Reason,
+		"variant": plan.Main().Variant, "tuned": fmt.Sprint(plan.Tuned), "launches": fmt.Sprint(len(timedKernels(plan))),
+	}
+	if t := plan.Timing; t != nil {
+		v["median_ns"], v["low_ns"], v["high_ns"] = fmt.Sprint(t.MedianNS), fmt.Sprint(t.IntervalNS[0]), fmt.Sprint(t.IntervalNS[1])
+		v["ops_per_s"], v["bytes_per_s"] = number(t.OpsPerS), number(t.BytesPerS)
+		if t.Bound != nil {
+			v["bound"], v["share_of_bound"] = t.Bound.By, number(t.Bound.Share)
+		}
+	}
+	if plan.Check != nil {
+		v["relative_error"] = number(plan.Check.RelativeError)
+	}
+	if s := run.Speedup; s != nil {
+		v["speedup"], v["speedup_low"], v["speedup_high"], v["verdict"] = number(s.Ratio), number(s.Interval[0]), number(s.Interval[1]), s.Verdict
+	}
+	return v
+}
+
+func timedKernels(plan profiler.Plan) []profiler.Kernel {
+	return slices.DeleteFunc(slices.Clone(plan.Kernels), func(k profiler.Kernel) bool { return k.Setup })
+}

@@ -1,0 +1,85 @@
+package export
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/dustin/go-humanize/english"
+
+"gputop/internal/text"
+	"gputop/profiler"
+	"gputop/profiler/report"
+	"gputop/sessions"
+)
+
+const shownDifferences = 12
+
+// Diff is the table of changes, with what differs under each problem. What differs alike for
+// every problem is said once, at the top.
+func Diff(diff sessions.Diff) string {
+	var page strings.Builder
+	line := func(format string, args ...any) { page.WriteString(text.Line(fmt.Sprintf(format, args...)) + "\n") }
+	line("%s -> %s", diff.Old, diff.New)
+	shared := sharedDifferences(diff)
+	for _, difference := range shared {
+		line("%s", difference)
+	}
+	counts := map[string]int{}
+	for _, c := range diff.Problems {
+		line("")
+		line("%s", strings.TrimPrefix(c.Name+": ", ": ")+c.Problem+map[bool]string{true: " --cache cold"}[c.Cache == profiler.CacheCold])
+		if slices.ContainsFunc(diff.Problems, func(o sessions.Comparison) bool { return o.Host != c.Host || o.Device != c.Device }) {
+			line("  on %s %s", c.Host, c.Device)
+		}
+		for row := range strings.Lines(report.Table(changeRows(c.Plans))) {
+			page.WriteString("  " + row)
+		}
+		own := slices.DeleteFunc(slices.Clone(c.Differences), func(d sessions.Difference) bool { return slices.Contains(shared, d) })
+		slices.SortStableFunc(own, func(a, b sessions.Difference) int { return cmp.Compare(macrosLast(a), macrosLast(b)) })
+		for _, difference := range own[:min(len(own), shownDifferences)] {
+			line("  %.200s", difference)
+		}
+		if len(own) > shownDifferences {
+			line("  and %d more differences: --json lists them", len(own)-shownDifferences)
+		}
+		for _, change := range c.Plans {
+			counts[change.Verdict]++
+		}
+	}
+	line("")
+	line("%s matched. Plans: %d slower, %d faster, %d within noise, %d lost.",
+		english.Plural(diff.Matched, "problem", ""), counts[sessions.Slower], counts[sessions.Faster], counts[sessions.WithinNoise], counts[sessions.Lost])
+	return page.String()
+}
+
+func macrosLast(d sessions.Difference) int { return map[string]int{"macro": 1}[d.What] }
+
+func sharedDifferences(diff sessions.Diff) (shared []sessions.Difference) {
+	first := true
+	for _, c := range diff.Problems {
+		if c.OldRun == "" || c.NewRun == "" {
+			continue
+		}
+		if first {
+			shared, first = slices.Clone(c.Differences), false
+		}
+		shared = slices.DeleteFunc(shared, func(d sessions.Difference) bool { return d.Fusion != "" || !slices.Contains(c.Differences, d) })
+	}
+	return shared
+}
+
+func changeRows(changes []sessions.Change) (rows [][]string) {
+	for _, c := range changes {
+		side := func(status profiler.Status, ns int64) string {
+			return cmp.Or(sessions.Outcome{Status: status, MedianNS: ns}.String(), "missing")
+		}
+		percent, verdict := "", strings.ReplaceAll(c.Verdict, "_", " ")
+		if c.OldNS > 0 && c.NewNS > 0 {
+			percent, verdict = fmt.Sprintf("%+.1f%%", c.Percent), fmt.Sprintf("%s (chance explains %.1f%%)", verdict, c.NoisePercent)
+		}
+		rows = append(rows, []string{fmt.Sprintf("%-7s", c.Fusion), side(c.OldStatus, c.OldNS), "->", side(c.NewStatus, c.NewNS), percent, verdict})
+	}
+	return rows
+}

@@ -1,0 +1,71 @@
+package export
+
+import (
+	"regexp"
+	"strings"
+
+	"gputop/internal/text"
+	"gputop/internal/wording"
+	"gputop/profiler"
+)
+
+var (
+	// markup has every character that can start a construct within a line, bare links and mentions included.
+	markup = regexp.MustCompile("[\\\\`*_\\[\\]|~#!$@]|://|(?i)www\\.")
+	// opener is what would make a list or a rule of a line.
+	opener   = regexp.MustCompile(`^(\d*)([-+=.)])(\D|$)`)
+	entities = strings.NewReplacer("&", "&amp;", "<", "&lt;", ">", "&gt;")
+)
+
+func literal(s string) string {
+	escaped := markup.ReplaceAllStringFunc(strings.TrimSpace(text.Line(s)), func(found string) string {
+		return found[:len(found)-1] + `\` + found[len(found)-1:]
+	})
+	return opener.ReplaceAllString(entities.Replace(escaped), `$1\$2$3`)
+}
+
+func writeMarkdown(out output, source Source) error {
+	out.printf("# Session %s\n\n", literal(source.Name))
+	for i, row := range runRows(source.Entries) {
+		for _, value := range row {
+			out.printf("| %s ", literal(value))
+		}
+		if out.printf("|\n"); i == 0 {
+			out.printf("%s|\n", strings.Repeat("|---", len(row)))
+		}
+	}
+	numbers := runNumbers(source.Entries)
+	for run := range source.Runs {
+		out.printf("\n## %d. %s\n\n%s\n\n", numbers[run.Record.ID], literal(title(run.Record)), literal(setting(run)))
+		for _, plan := range run.Plans {
+			out.printf("- **%s**: %s\n", literal(plan.Fusion), literal(planSummary(run.Result, plan)))
+			for _, kernel := range plan.Kernels {
+				for _, diagnostic := range kernel.Diagnostics {
+					out.printf("  - %s\n", literal(diagnostic.String()))
+				}
+			}
+		}
+		for _, warning := range run.Warnings {
+			out.printf("- Warning: %s\n", literal(warning))
+		}
+		if story := findings(run.Result); story != "" {
+			out.printf("\n%s\n", literal(story))
+		}
+	}
+	return nil
+}
+
+func findings(result profiler.Result) string {
+	if result.Speedup == nil {
+		return strings.Join(result.Explanation, " ")
+	}
+	return strings.TrimSpace("S" + wording.Speedup(*result.Speedup)[1:] + ". " + strings.Join(result.Explanation, " "))
+}
+
+func planSummary(result profiler.Result, plan profiler.Plan) string {
+	if plan.Timing == nil {
+		return wording.Outcome(plan)
+	}
+	return fmt.Sprintf("%s (%s to %s), %s, %s, on %s%s; %s", text.Duration(plan.MedianNS), text.Duration(plan.IntervalNS[0]), text.Duration(plan.IntervalNS[1]),
+		wording.Throughput(result, plan), text.Bandwidth(plan.BytesPerS), plan.Main().Variant, map[bool]string{true: ", tuned"}[plan.Tuned], wording.Outcome(plan))
+}

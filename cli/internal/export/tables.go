@@ -1,0 +1,109 @@
+package export
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"gputop/internal/text"
+	"gputop/profiler"
+	"gputop/profiler/report"
+	"gputop/sessions"
+)
+
+const minutes = "2006-01-02 15:04"
+
+// Summary is a session in the list of sessions. Its JSON is a contract with scripts.
+type Summary struct {
+	Name       string    `json:"name"`
+	Runs       int       `json:"runs"`
+	Failed     int       `json:"failed"`
+	Unreadable int       `json:"unreadable"`
+	First      time.Time `json:"first,omitzero"`
+	Last       time.Time `json:"last,omitzero"`
+	Devices    []string  `json:"devices"`
+}
+
+// Summarise counts a session's runs.
+func Summarise(session sessions.Session) Summary {
+	summary := Summary{Name: session.Name, Runs: len(session.Entries), Unreadable: len(session.Unreadable), Devices: []string{}}
+	for _, entry := range session.Entries {
+		if summary.Last = entry.At; summary.First.IsZero() {
+			summary.First = entry.At
+		}
+		if !entry.OK() {
+			summary.Failed++
+		}
+		if !slices.Contains(summary.Devices, entry.Device) {
+			summary.Devices = append(summary.Devices, entry.Device)
+		}
+	}
+	return summary
+}
+
+// List is the table of sessions.
+func List(summaries []Summary) string {
+	rows := [][]string{{"session", "runs", "failed", "last run", "devices"}}
+	for _, s := range summaries {
+		last := "-"
+		if s.Runs > 0 {
+			last = s.Last.Local().Format(minutes)
+		}
+		rows = append(rows, []string{s.Name, fmt.Sprint(s.Runs), fmt.Sprint(s.Failed), last, strings.Join(s.Devices, ", ")})
+	}
+	return report.Table(rows)
+}
+
+// Runs is the table of a session's runs.
+func Runs(entries []sessions.Entry) string { return report.Table(runRows(entries)) }
+
+// Run is one run in full.
+func Run(run sessions.Run) string {
+	return text.Line(strings.TrimPrefix(run.Record.Name+": "+setting(run), ": ")) + "\n" + report.Run(run.Result)
+}
+
+// runRows leaves out the columns that have nothing to say.
+func runRows(entries []sessions.Entry) [][]string {
+	rows := [][]string{{"run", "recorded", "fused", "unfused", "speed-up", "cache", "count", "name", "problem", "device"}}
+	for i, e := range entries {
+		speedup, cache, count := "", "", ""
+		if e.Speedup != nil {
+			speedup = fmt.Sprintf("%.2fx %s", e.Speedup.Ratio, e.Speedup.Verdict)
+		}
+		if e.Cache == profiler.CacheCold {
+			cache = string(e.Cache)
+		}
+		if e.Count > 1 {
+			count = fmt.Sprint(e.Count)
+		}
+		rows = append(rows, []string{
+			fmt.Sprint(i + 1), e.At.Local().Format(minutes), e.Plan(profiler.Fused).String(), e.Plan(profiler.Unfused).String(), speedup, cache, count,
+			e.Name, e.Problem, fmt.Sprintf("%s #%d %s", e.Host, e.DeviceIndex, e.Device),
+		})
+	}
+	for column := len(rows[0]) - 1; column >= 0 && len(entries) > 0; column-- {
+		if !slices.ContainsFunc(rows[1:], func(row []string) bool { return row[column] != "" }) {
+			for i := range rows {
+				rows[i] = slices.Delete(rows[i], column, column+1)
+			}
+		}
+	}
+	return rows
+}
+
+func runNumbers(entries []sessions.Entry) map[string]int {
+	numbers := map[string]int{}
+	for i, entry := range entries {
+		numbers[entry.ID] = i + 1
+	}
+	return numbers
+}
+
+func title(entry sessions.Entry) string { return strings.TrimPrefix(entry.Name+": "+entry.Problem, ": ") }
+
+// setting says where, when and how a run was made.
+func setting(run sessions.Run) string {
+	return strings.TrimSuffix(fmt.Sprintf("%s on %s, driver %s, %s cache, seed %d, gputop %s, %s, with %s",
+		run.Device.Name, run.Host, run.Device.Driver, run.Cache, run.Seed, run.Record.Version, run.Record.At.Local().Format(minutes), changes(run)), ", with ")
+}

@@ -1,0 +1,85 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"strconv"
+	"strings"
+
+	"gputop/cli/internal/export"
+	"gputop/profiler"
+	"gputop/sessions"
+)
+
+// errSlowdown has an exit code of its own, so that CI can tell it from a lost result.
+var errSlowdown = errors.New("a significant slowdown")
+
+type diffSessionsCommand struct {
+	Old       string  `arg:"" help:"The session to compare with."`
+	New       string  `arg:"" help:"The session to judge."`
+	FailAbove *string `placeholder:"PERCENT" help:"Exit 4 on a significant slowdown past this, and 1 if a result is lost or cannot be compared."`
+	jsonFlag
+}
+
+func (*diffSessionsCommand) Help() string { return "Example: gputop sessions diff main branch --fail-above 5" }
+
+func (c *diffSessionsCommand) Run(a *app) (err error) {
+	var limit float64
+	if c.FailAbove != nil {
+		limit, err = strconv.ParseFloat(strings.TrimSuffix(*c.FailAbove, "%"), 64)
+		if err != nil || limit < 0 || math.IsNaN(limit) {
+			return profiler.BadInput(fmt.Errorf("--fail-above %s: give a percentage from 0 up, such as 5", *c.FailAbove))
+		}
+	}
+	diff, err := dataStore().Diff(c.Old, c.New)
+	if err != nil {
+		return err
+	}
+	a.passOver(diff.Unreadable)
+	if err := a.print(c.jsonFlag, diff, export.Diff(diff)); err != nil || c.FailAbove == nil {
+		return err
+	}
+	if err := checkComparable(diff); err != nil {
+		return fmt.Errorf("--fail-above: %w", err)
+	}
+	return checkSpeed(diff, limit)
+}
+
+// checkComparable keeps a gate from passing on what it did not measure.
+func checkComparable(diff sessions.Diff) error {
+	if diff.Matched == 0 {
+		return errors.New("nothing matched: the sessions have no problem in common, in the same cache mode")
+	}
+	if len(diff.Unreadable) > 0 {
+		return errors.New("a run that cannot be read may be the one to compare")
+	}
+	timed := false
+	for _, c := range diff.Problems {
+		for _, difference := range c.Differences {
+			if difference.What == "device" {
+				return fmt.Errorf("the device model differs: %s, and now %s", difference.Old, difference.New)
+			}
+		}
+		for _, change := range c.Plans {
+			if timed = timed || change.OldNS > 0; change.Verdict == sessions.Lost {
+				return fmt.Errorf("the %s plan of %s was ok, and is now missing, failing or not timed", change.Fusion, c.Problem)
+			}
+		}
+	}
+	if !timed {
+		return fmt.Errorf("nothing matched: %s has no times", diff.Old)
+	}
+	return nil
+}
+
+func checkSpeed(diff sessions.Diff, limit float64) (worst error) {
+	for _, c := range diff.Problems {
+		for _, change := range c.Plans {
+			if change.Verdict == sessions.Slower && change.Percent > limit {
+				limit, worst = change.Percent, fmt.Errorf("%w: the %s plan of %s takes %.1f%% longer", errSlowdown, change.Fusion, c.Problem, change.Percent)
+			}
+		}
+	}
+	return worst
+}

@@ -1,0 +1,87 @@
+package sessions
+
+import (
+"crypto/rand"
+
+"gputop/internal/text"
+"gputop/profiler"
+)
+
+// Label is what a batch calls a run.
+type Label struct {
+	Name  string `json:"name,omitempty"`
+	Count int64  `json:"count,omitempty"`
+	// Item is the batch's own key for this piece of its work, by which it resumes.
+	Item string `json:"item,omitempty"`
+}
+
+// Entry is the head of a run's file: enough to list and match runs without reading the rest.
+type Entry struct {
+	// ID is the file's name without .json.
+	ID      string    `json:"id"`
+	At      time.Time `json:"at"`
+	Version string    `json:"version"`
+	Label
+	Problem string `json:"problem"`
+	Device  string `json:"device"`
+	// DeviceIndex and Host tell apart cards of one model.
+	DeviceIndex int            `json:"device_index"`
+	Host        string         `json:"host"`
+	Cache       profiler.Cache `json:"cache"`
+	// Setup is the same for runs that differ only by chance: same kernels, inputs, driver and gputop.
+	Setup string    `json:"setup"`
+// Speedup is absent unless both plans were timed.
+Speedup *profiler.Speedup `json:"speedup,omitempty"`
+	Plans []Outcome `json:"plans"`
+}
+
+// Outcome is a plan in brief.
+type Outcome struct {
+	Fusion string          `json:"fusion"`
+	Status profiler.Status `json:"status"`
+	// MedianNS is 0 for a plan that was not timed.
+	MedianNS int64 `json:"median_ns,omitempty"`
+}
+
+// Plan is the fused or the unfused plan, with no status if the run had none.
+func (e Entry) Plan(fusion string) Outcome {
+	if at := slices.IndexFunc(e.Plans, func(o Outcome) bool { return o.Fusion == fusion }); at >= 0 {
+		return e.Plans[at]
+	}
+	return Outcome{}
+}
+
+// OK reports whether every plan is.
+func (e Entry) OK() bool {
+	return !slices.ContainsFunc(e.Plans, func(o Outcome) bool { return o.Status != profiler.OK })
+}
+
+func (s Store) newEntry(label Label, request profiler.Request, result profiler.Result) Entry {
+	now := time.Now()
+	entry := Entry{
+		// Names sort by time, and no two writers make the same one.
+		ID: now.UTC().Format("20060102T150405.000000Z-") + rand.Text()[:8], At: now, Version: s.Version, Label: label,
+		Problem: result.Problem, Device: result.Device.Name, DeviceIndex: result.Device.Index, Host: result.Host, Cache: result.Cache,
+		Speedup: result.Speedup,
+Setup: fileKey(fmt.Sprint(request.Options, request.Tuned, request.Constants, slices.Sorted(maps.Keys(request.Tensors)), result.Device.Driver, s.Version)),
+	}
+	for _, plan := range result.Plans {
+		outcome := Outcome{Fusion: plan.Fusion, Status: plan.Status}
+		if plan.Timing != nil {
+			outcome.MedianNS = plan.MedianNS
+		}
+		entry.Plans = append(entry.Plans, outcome)
+	}
+return entry
+}
+
+// String is the plan's time, or else how it ended.
+func (o Outcome) String() string {
+	switch {
+	case o.MedianNS > 0:
+		return text.Duration(o.MedianNS)
+	case o.Status == profiler.OK:
+		return "verified"
+	}
+	return string(o.Status)
+}
