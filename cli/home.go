@@ -10,8 +10,8 @@ import (
 )
 
 type storeCommands struct {
-	Tune tuneCommand `cmd:"" help:"Search a problem's variants and parameters, and keep the best."`
-Sessions sessionsCommand `cmd:"" help:"List, show, compare, export and delete recorded runs."`
+	Tune     tuneCommand     `cmd:"" help:"Search a problem's variants and parameters, and keep the best."`
+	Sessions sessionsCommand `cmd:"" help:"List, show, compare, export and delete recorded runs."`
 }
 
 func dataHome() string {

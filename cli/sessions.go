@@ -6,7 +6,6 @@ import (
 
 	"gputop/cli/internal/export"
 	"gputop/profiler"
-	"gputop/sessions"
 )
 
 type sessionsCommand struct {

@@ -22,7 +22,9 @@ type diffSessionsCommand struct {
 	jsonFlag
 }
 
-func (*diffSessionsCommand) Help() string { return "Example: gputop sessions diff main branch --fail-above 5" }
+func (*diffSessionsCommand) Help() string {
+	return "Example: gputop sessions diff main branch --fail-above 5"
+}
 
 func (c *diffSessionsCommand) Run(a *app) (err error) {
 	var limit float64

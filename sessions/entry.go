@@ -1,10 +1,14 @@
 package sessions
 
 import (
-"crypto/rand"
+	"crypto/rand"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
 
-"gputop/internal/text"
-"gputop/profiler"
+	"gputop/internal/text"
+	"gputop/profiler"
 )
 
 // Label is what a batch calls a run.
@@ -29,10 +33,10 @@ type Entry struct {
 	Host        string         `json:"host"`
 	Cache       profiler.Cache `json:"cache"`
 	// Setup is the same for runs that differ only by chance: same kernels, inputs, driver and gputop.
-	Setup string    `json:"setup"`
-// Speedup is absent unless both plans were timed.
-Speedup *profiler.Speedup `json:"speedup,omitempty"`
-	Plans []Outcome `json:"plans"`
+	Setup string `json:"setup"`
+	// Speedup is absent unless both plans were timed.
+	Speedup *profiler.Speedup `json:"speedup,omitempty"`
+	Plans   []Outcome         `json:"plans"`
 }
 
 // Outcome is a plan in brief.
@@ -63,7 +67,7 @@ func (s Store) newEntry(label Label, request profiler.Request, result profiler.R
 		ID: now.UTC().Format("20060102T150405.000000Z-") + rand.Text()[:8], At: now, Version: s.Version, Label: label,
 		Problem: result.Problem, Device: result.Device.Name, DeviceIndex: result.Device.Index, Host: result.Host, Cache: result.Cache,
 		Speedup: result.Speedup,
-Setup: fileKey(fmt.Sprint(request.Options, request.Tuned, request.Constants, slices.Sorted(maps.Keys(request.Tensors)), result.Device.Driver, s.Version)),
+		Setup:   fileKey(fmt.Sprint(request.Options, request.Tuned, request.Constants, slices.Sorted(maps.Keys(request.Tensors)), result.Device.Driver, s.Version)),
 	}
 	for _, plan := range result.Plans {
 		outcome := Outcome{Fusion: plan.Fusion, Status: plan.Status}
@@ -72,7 +76,7 @@ Setup: fileKey(fmt.Sprint(request.Options, request.Tuned, request.Constants, sli
 		}
 		entry.Plans = append(entry.Plans, outcome)
 	}
-return entry
+	return entry
 }
 
 // String is the plan's time, or else how it ended.

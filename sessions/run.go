@@ -1,15 +1,12 @@
 package sessions
 
 import (
-	"crypto/rand"
+	"context"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"iter"
-	"maps"
 	"path/filepath"
 	"slices"
-	"time"
 
 	"gputop/profiler"
 )
@@ -32,7 +29,7 @@ func (s Store) Record(session string, label Label, request profiler.Request, res
 	if err != nil {
 		return Entry{}, err
 	}
-entry := s.newEntry(label, request, result)
+	entry := s.newEntry(label, request, result)
 	request.Peaks = nil // The result has them.
 	run := Run{Format: format, Record: entry, Request: request, Result: withoutAssembly(result)}
 	return entry, writeFile(filepath.Join(folder, entry.ID+runSuffix), run)

@@ -1,11 +1,13 @@
 package tune
 
 import (
+	"cmp"
 	"context"
 	"slices"
+	"time"
 
 	"gputop/kernels"
-"gputop/profiler"
+	"gputop/profiler"
 )
 
 const (
@@ -14,8 +16,8 @@ const (
 	// margin is the share of the default's time that a finalist must have come under.
 	margin        = 0.99
 	mostFinalists = 3
-// With fewer samples than this, a duel was too short to say anything.
-fewestSamples = 6
+	// With fewer samples than this, a duel was too short to say anything.
+	fewestSamples = 6
 )
 
 // conclude settles the verdict. An earlier winner is dropped only if it fails to be confirmed too.
@@ -66,7 +68,9 @@ func (s *search) finalists() (settings []Setting) {
 	return settings
 }
 
-func (s *search) duelBudget() time.Duration { return s.share(50, 40, 200*time.Millisecond, 2*time.Second) }
+func (s *search) duelBudget() time.Duration {
+	return s.share(50, 40, 200*time.Millisecond, 2*time.Second)
+}
 
 // confirm sets the verdict to Faster if a finalist wins every duel.
 func (s *search) confirm(ctx context.Context, finalist Setting) (cut bool, err error) {

@@ -6,9 +6,9 @@ import (
 	"strings"
 
 	"golang.org/x/text/cases"
-"golang.org/x/text/language"
+	"golang.org/x/text/language"
 
-"gputop/internal/text"
+	"gputop/internal/text"
 	"gputop/sessions"
 )
 
@@ -33,7 +33,9 @@ func writeBench(out output, source Source) error {
 	return nil
 }
 
-func benchWord(s string) string { return notInName.ReplaceAllString(strings.ReplaceAll(s, "=", ":"), "_") }
+func benchWord(s string) string {
+	return notInName.ReplaceAllString(strings.ReplaceAll(s, "=", ":"), "_")
+}
 
 // benchName turns `gemm 8x8x8 --dt f16` into Gemm/shape=8x8x8/dt=f16.
 func benchName(run sessions.Run) string {

@@ -8,7 +8,7 @@ import (
 
 	"github.com/dustin/go-humanize/english"
 
-"gputop/internal/text"
+	"gputop/internal/text"
 	"gputop/profiler"
 	"gputop/profiler/report"
 	"gputop/sessions"
@@ -26,11 +26,14 @@ func Diff(diff sessions.Diff) string {
 	for _, difference := range shared {
 		line("%s", difference)
 	}
+severalCards := slices.ContainsFunc(diff.Problems, func(c sessions.Comparison) bool {
+return c.Host != diff.Problems[0].Host || c.Device != diff.Problems[0].Device
+})
 	counts := map[string]int{}
 	for _, c := range diff.Problems {
 		line("")
 		line("%s", strings.TrimPrefix(c.Name+": ", ": ")+c.Problem+map[bool]string{true: " --cache cold"}[c.Cache == profiler.CacheCold])
-		if slices.ContainsFunc(diff.Problems, func(o sessions.Comparison) bool { return o.Host != c.Host || o.Device != c.Device }) {
+		if severalCards {
 			line("  on %s %s", c.Host, c.Device)
 		}
 		for row := range strings.Lines(report.Table(changeRows(c.Plans))) {

@@ -100,7 +100,9 @@ func runNumbers(entries []sessions.Entry) map[string]int {
 	return numbers
 }
 
-func title(entry sessions.Entry) string { return strings.TrimPrefix(entry.Name+": "+entry.Problem, ": ") }
+func title(entry sessions.Entry) string {
+	return strings.TrimPrefix(entry.Name+": "+entry.Problem, ": ")
+}
 
 // setting says where, when and how a run was made.
 func setting(run sessions.Run) string {

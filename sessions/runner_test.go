@@ -1,0 +1,76 @@
+package sessions
+
+import (
+	"os"
+	"strings"
+	"testing"
+
+	"gputop/profiler"
+	"gputop/profiler/tune"
+)
+
+func save(t *testing.T, r Runner, verdict tune.Verdict, setting tune.Setting) {
+	t.Helper()
+	if err := r.Store.saveTuning(gpu, layer, tune.Outcome{Fusion: profiler.Fused, Verdict: verdict, Best: &setting}); err != nil {
+		t.Fatal(err)
+	}
+}
+
+func TestTuningHoldsForOneProblemDeviceAndDriver(t *testing.T) {
+	r := runnerIn(t.TempDir())
+	save(t, r, tune.Faster, tune.Setting{Variant: "ref"})
+	save(t, r, tune.OutOfTime, tune.Setting{})
+	if plans := mustRun(t, r, layer).Plans; !plans[0].Tuned || plans[0].Main().Variant != "ref" || plans[1].Tuned {
+		t.Errorf("only the fused plan should be tuned, to ref: %v on %s, and %v", plans[0].Tuned, plans[0].Main().Variant, plans[1].Tuned)
+	}
+	ignoring, newDriver, otherCard := r, planner{info: gpu}, planner{info: gpu}
+	ignoring.NoTuning, newDriver.info.Driver, otherCard.info.Name = true, "2.0", "Another GPU"
+	for name, result := range map[string]profiler.Result{
+		"--no-tuning": mustRun(t, ignoring, layer), "another problem": mustRun(t, r, layer+",abs"),
+		"another driver": mustRun(t, Runner{Runner: newDriver, Store: r.Store}, layer), "another card": mustRun(t, Runner{Runner: otherCard, Store: r.Store}, layer),
+	} {
+		if result.Plans[0].Tuned || len(result.Warnings) > 0 {
+			t.Errorf("%s: tuned %v, %q", name, result.Plans[0].Tuned, result.Warnings)
+		}
+	}
+	if save(t, r, tune.Default, tune.Setting{}); mustRun(t, r, layer).Plans[0].Tuned {
+		t.Error("a winner that lost to the default should be dropped")
+	}
+}
+
+func TestTuningThatNoLongerFitsGivesTheDefaults(t *testing.T) {
+	r := runnerIn(t.TempDir())
+	for _, stale := range []tune.Setting{{Variant: "retired"}, {Variant: "hopper"}, {Variant: "ref", Tunables: map[string]int64{"RETIRED": 2}}} {
+		save(t, r, tune.Faster, stale)
+		if result := mustRun(t, r, layer); !result.OK() || result.Plans[0].Tuned || !strings.Contains(strings.Join(result.Warnings, ""), "no longer fits") {
+			t.Errorf("%s: %q", stale, result.Warnings)
+		}
+	}
+}
+
+func TestPeaksAreMeasuredOnce(t *testing.T) {
+	r := runnerIn(t.TempDir())
+	r.NoRecord = true
+	if first, second := mustRun(t, r, layer), mustRun(t, r, layer); len(first.Explanation) != 1 || len(second.Explanation) != 0 || second.Peaks.BytesPerS != 1e12 {
+		t.Errorf("got %q, then %q", first.Explanation, second.Explanation)
+	}
+	if names, err := r.Store.Names(); len(names) > 0 || err != nil {
+		t.Errorf("nothing should be recorded: %v, %v", names, err)
+	}
+}
+
+func TestANewerVersionsCacheIsLeftAlone(t *testing.T) {
+	r := runnerIn(t.TempDir())
+	for _, path := range []string{r.Store.peaksPath(gpu), r.Store.tuningPath(gpu, layer, profiler.Fused)} {
+		if err := writeFile(path, versioned{format + 1}); err != nil {
+			t.Fatal(err)
+		}
+		warnings := mustRun(t, r, layer).Warnings
+		if content, _ := os.ReadFile(path); string(content) != "{\"format\":2}\n" || !strings.Contains(strings.Join(warnings, ""), path+" has format 2") {
+			t.Errorf("got %s and %q", content, warnings)
+		}
+	}
+	if err := r.Store.saveTuning(gpu, layer, tune.Outcome{Fusion: profiler.Fused, Verdict: tune.Default}); err == nil {
+		t.Error("tuning again should not remove it")
+	}
+}
