@@ -70,16 +70,26 @@ func whole(t *testing.T, store Store) (runs []Run, unreadable []error) {
 	return runs, session.Unreadable
 }
 
+// TestMain lets the tests run as a writer of their own, to be killed or to meet a limit.
 func TestMain(m *testing.M) {
-	if len(os.Args) == 3 && os.Args[1] == "record-for-ever" {
-		request := profiler.Request{Problem: layer}
-		result, _, err := profiler.Outline(request, gpu)
-		for entry := (Entry{}); err == nil; fmt.Println(entry.ID) {
-			entry, err = Store{Home: os.Args[2]}.Record("s", Label{}, request, result)
-		}
-		panic(err)
+	if len(os.Args) != 4 || os.Args[1] != "writer" {
+		m.Run()
+		return
 	}
-	m.Run()
+	const nobody = 65534
+	mode, r := os.Args[2], runnerIn(os.Args[3])
+	var err error
+	if mode == "full" {
+		// A file gets part of the way, as on a full disk or at a quota.
+		err = syscall.Setrlimit(syscall.RLIMIT_FSIZE, &syscall.Rlimit{Cur: 2048, Max: 2048})
+	} else if mode == "read-only" && os.Geteuid() == 0 {
+		err = syscall.Seteuid(nobody) // Root may write anywhere.
+	}
+	result, runErr := r.Run(context.Background(), profiler.Request{Problem: layer}, nil)
+	for entry := (Entry{}); mode == "endless" && err == nil; fmt.Println(entry.ID) {
+		entry, err = r.Store.Record("s", Label{}, profiler.Request{}, result)
+	}
+	fmt.Println(errors.Join(err, runErr), result.Plans[0].MedianNS, result.Warnings)
 }
 
 func TestParallelWritersKilledInMidWriteLoseNothing(t *testing.T) {
@@ -88,7 +98,7 @@ func TestParallelWritersKilledInMidWriteLoseNothing(t *testing.T) {
 	var writers sync.WaitGroup
 	for i := range 12 {
 		writers.Go(func() {
-			writer := exec.Command(os.Args[0], "record-for-ever", store.Home)
+			writer := exec.Command(os.Args[0], "writer", "endless", store.Home)
 			output, err := writer.StdoutPipe()
 			if err = errors.Join(err, writer.Start()); err != nil {
 				t.Error(err)
@@ -116,47 +126,20 @@ func TestParallelWritersKilledInMidWriteLoseNothing(t *testing.T) {
 }
 
 func TestAFolderThatTakesNothingCostsOnlyAWarning(t *testing.T) {
-	for name, obstruct := range map[string]func(t *testing.T, home string) (undo func() error){"full": fillDisk, "read-only": makeReadOnly} {
-		t.Run(name, func(t *testing.T) {
-			r := runnerIn(t.TempDir())
-			mustRun(t, r, layer)
-			undo := obstruct(t, r.Store.Home)
-			result := mustRun(t, r, layer)
-			runs, unreadable := whole(t, r.Store)
-			if err := undo(); err != nil {
-				t.Fatal(err)
-			}
-			if result.Plans[0].MedianNS != 1e6 || len(result.Warnings) != 1 || !strings.Contains(result.Warnings[0], "not recorded") {
-				t.Errorf("got %q", result.Warnings)
-			}
-			if files, _ := os.ReadDir(filepath.Join(r.Store.root(), "s")); len(runs) != 1 || len(unreadable) > 0 || len(files) != 1 {
-				t.Errorf("%d runs in %v, and %v", len(runs), files, unreadable)
-			}
-		})
+	for mode, permissions := range map[string]os.FileMode{"full": 0o755, "read-only": 0o555} {
+		r := runnerIn(t.TempDir())
+		mustRun(t, r, layer)
+		folder := filepath.Join(r.Store.root(), "s")
+		setupErr := errors.Join(os.Chmod(filepath.Dir(r.Store.Home), 0o755), os.Chmod(folder, permissions))
+		output, err := exec.Command(os.Args[0], "writer", mode, r.Store.Home).Output()
+		if err = errors.Join(setupErr, err, os.Chmod(folder, 0o755)); err != nil || !strings.HasPrefix(string(output), "<nil> 1000000 [this run was not recorded") {
+			t.Errorf("%s: got %s, %v", mode, output, err)
+		}
+		runs, unreadable := whole(t, r.Store)
+		if files, _ := os.ReadDir(folder); len(runs) != 1 || len(unreadable) > 0 || len(files) != 1 {
+			t.Errorf("%s: %d runs in %v, and %v", mode, len(runs), files, unreadable)
+		}
 	}
-}
-
-// fillDisk lets a file get part of the way, as a full disk or a quota does.
-func fillDisk(t *testing.T, _ string) func() error {
-	var usual syscall.Rlimit
-	err := syscall.Getrlimit(syscall.RLIMIT_FSIZE, &usual)
-	if err = errors.Join(err, syscall.Setrlimit(syscall.RLIMIT_FSIZE, &syscall.Rlimit{Cur: 2048, Max: usual.Max})); err != nil {
-		t.Fatal(err)
-	}
-	return func() error { return syscall.Setrlimit(syscall.RLIMIT_FSIZE, &usual) }
-}
-
-func makeReadOnly(t *testing.T, home string) func() error {
-	const nobody = 65534
-	folder, user := filepath.Join(home, "sessions", "s"), os.Geteuid()
-	err := errors.Join(os.Chmod(filepath.Dir(home), 0o755), os.Chmod(home, 0o755), os.Chmod(folder, 0o555))
-	if user == 0 {
-		err = errors.Join(err, syscall.Seteuid(nobody)) // Root may write anywhere.
-	}
-	if err != nil {
-		t.Fatal(err)
-	}
-	return func() error { return errors.Join(syscall.Seteuid(user), os.Chmod(folder, 0o755)) }
 }
 
 func TestBadFilesAreReportedAndLeftAlone(t *testing.T) {

@@ -56,10 +56,10 @@ func (t *tuner) newSearch(fusion string) (s *search, err error) {
 	var refusal error
 	for _, variant := range kernels.Variants(s.problem.Kind) {
 		if start := (Setting{variant, s.pinned}); s.admits(start) {
-			if _, err := start.Plan(s.problem, t.Device, fusion); err == nil {
+			if plan, err := start.Plan(s.problem, t.Device, fusion); err == nil {
 				s.starts = append(s.starts, start)
-			} else {
-				refusal = cmp.Or(refusal, fmt.Errorf("the %s plan has nothing to tune: %w", fusion, err))
+			} else if refusal == nil || plan.Unsupported == "" {
+				refusal = fmt.Errorf("the %s plan has nothing to tune: %w", fusion, err)
 			}
 		}
 	}

@@ -199,7 +199,9 @@ func TestShortTimesSettleNothing(t *testing.T) {
 	for _, budget := range []time.Duration{1, 300 * time.Millisecond, time.Second} {
 		job := within(budget, profiler.FusionOn)
 		job.Previous = map[string]Setting{profiler.Fused: first.setting()}
-		plan := tuned(t, job, func(_ string, plan kernels.Plan, _ bool) (int64, profiler.Status) { return gains(plan, first), profiler.OK }).Plans[0]
+		plan := tuned(t, job, func(_ string, plan kernels.Plan, _ bool) (int64, profiler.Status) {
+			return gains(plan, first), profiler.OK
+		}).Plans[0]
 		if plan.Verdict != OutOfTime {
 			t.Errorf("in %s: %s", budget, plan.Verdict)
 		}
@@ -210,7 +212,9 @@ func TestWhatTheUserFixesStaysFixed(t *testing.T) {
 	first, second := knobs(t)
 	job := within(15*time.Second, profiler.FusionOn)
 	job.Request.Options = first.setting().Options()
-	plan := tuned(t, job, func(_ string, plan kernels.Plan, _ bool) (int64, profiler.Status) { return gains(plan, second), profiler.OK }).Plans[0]
+	plan := tuned(t, job, func(_ string, plan kernels.Plan, _ bool) (int64, profiler.Status) {
+		return gains(plan, second), profiler.OK
+	}).Plans[0]
 	for _, trial := range plan.Trials[1:] {
 		if trial.Variant != first.variant || trial.Tunables[first.name] != first.value {
 			t.Errorf("it tried %s", trial)

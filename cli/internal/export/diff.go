@@ -26,9 +26,9 @@ func Diff(diff sessions.Diff) string {
 	for _, difference := range shared {
 		line("%s", difference)
 	}
-severalCards := slices.ContainsFunc(diff.Problems, func(c sessions.Comparison) bool {
-return c.Host != diff.Problems[0].Host || c.Device != diff.Problems[0].Device
-})
+	severalCards := slices.ContainsFunc(diff.Problems, func(c sessions.Comparison) bool {
+		return c.Host != diff.Problems[0].Host || c.Device != diff.Problems[0].Device
+	})
 	counts := map[string]int{}
 	for _, c := range diff.Problems {
 		line("")
