@@ -112,6 +112,6 @@ func (t *translation) bias() error {
 	if t.BiasType == "" {
 		return nil
 	}
-	t.Before = append(t.Before, t.operandStep("add", t.BiasMask.of(t.result), t.BiasType))
+	t.Before = append(t.Before, t.operandStep("add", t.BiasMask.inMatmul(len(t.result)).of(t.result), t.BiasType))
 	return CheckType(t.BiasType)
 }

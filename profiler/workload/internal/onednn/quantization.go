@@ -67,8 +67,8 @@ func parseQuantity(q quantity, fields []string) (quantity, error) {
 // spread is the shape of a quantity's values over its tensor, or nil if there is one for all.
 func (t *translation) spread(q quantity, tensor op.Shape) (op.Shape, error) {
 	mask, last := q.mask, len(tensor)-1
-	if innermost, found := map[Mask]int{"per_oc": 2, "per_ocic": 3}[mask]; found && t.Kind == Matmul {
-		mask = Mask(strconv.Itoa(innermost << (last - 1)))
+	if t.Kind == Matmul {
+		mask = mask.inMatmul(len(tensor))
 	}
 	shape := mask.of(tensor)
 	for i, group := range q.groups {
@@ -144,6 +144,10 @@ func (t *translation) requantize() error {
 	}
 	if scale == 0 {
 		return Unsupported("the scale of dst is 0, and oneDNN divides by it")
+	}
+	// A reorder, unlike a matmul, leaves what sum adds out of the division.
+	if t.Kind == Reorder && t.Post != nil {
+		t.Before, divide, scale = slices.Concat(t.Before, divide, affine(1/scale, 0)), nil, 1
 	}
 	point, add, err := t.quantityStep(t.Attributes.zeroPoints, "dst", "add", 0)
 	t.After = slices.Concat(divide, affine(1/scale, point), add)

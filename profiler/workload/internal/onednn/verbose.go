@@ -69,8 +69,11 @@ func (p *Primitive) readAttributes(text string) error {
 	for attribute := range strings.FieldsSeq(text) {
 		name, value, _ := strings.Cut(attribute, ":")
 		name = strings.ReplaceAll(strings.TrimPrefix(name, "attr-"), "_", "-")
-		if name == "scratchpad-mode" {
+		switch name {
+		case "scratchpad-mode":
 			continue
+		case "lda", "ldb", "ldc":
+			return unsupported("its %s is %.20s, and gputop's tensors have no gaps", name, value)
 		}
 		if err := p.Attributes.Set(name, cmp.Or(value, "on")); err != nil {
 			return err
