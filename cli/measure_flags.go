@@ -69,5 +69,3 @@ func (f *budgetFlags) apply(request *profiler.Request) error {
 	request.Seed, request.Budget, request.FullBudget, request.Timeout = f.Seed, f.Time, f.FullTime, f.Timeout
 	return nil
 }
-
-type measureCommands struct{}

@@ -4,6 +4,8 @@ package device
 import (
 	"errors"
 	"slices"
+	"strings"
+	"time"
 )
 
 // The types of device.
@@ -48,6 +50,9 @@ func (i Info) Has(name string) bool {
 // ErrOutOfMemory is wrapped by any call that the device had no room for.
 var ErrOutOfMemory = errors.New("the device is out of memory")
 
+// ErrGridRefused is wrapped by a launch whose work sizes the kernel or the device does not allow.
+var ErrGridRefused = errors.New("the work sizes are refused")
+
 // Handles to objects that a Queue owns.
 type (
 	// Program is built source.
@@ -60,10 +65,44 @@ type (
 	Event uintptr
 )
 
-// Grid is a one-dimensional launch.
+// Grid is a launch's work sizes.
 type Grid struct {
 	Groups    int64 `json:"groups"`
 	GroupSize int64 `json:"group_size"`
+	// Global and Local take their place for anyone's kernel. Unused dimensions are 0.
+	Global [3]int64 `json:"global,omitzero"`
+	Local  [3]int64 `json:"local,omitzero"`
+}
+
+// LocalBytes is the argument for a __local parameter.
+type LocalBytes int64
+
+// Entry is one kernel of a program.
+type Entry struct {
+	Name       string      `json:"name"`
+	Parameters []Parameter `json:"parameters"`
+}
+
+// String is the kernel's signature.
+func (e Entry) String() string {
+	var parameters []string
+	for _, p := range e.Parameters {
+		parameters = append(parameters, p.String())
+	}
+	return e.Name + "(" + strings.Join(parameters, ", ") + ")"
+}
+
+// Parameter is empty where the driver does not describe it.
+type Parameter struct {
+	// Space is global, constant, local or private.
+	Space string `json:"space"`
+	Type  string `json:"type"`
+	Name  string `json:"name"`
+}
+
+// String is the parameter's declaration.
+func (p Parameter) String() string {
+	return strings.TrimPrefix(p.Space+" "+p.Type+" "+p.Name, "private ")
 }
 
 // Times are a launch's timestamps on the device's clock, in nanoseconds.
@@ -75,7 +114,9 @@ type Queue interface {
 	Build(source, options string) (program Program, log string, err error)
 	// Assembly is the program's machine-level text, or empty where the driver gives only a binary.
 	Assembly(program Program) string
-	// Bind makes a kernel. Each argument is a Buffer or a uint32.
+	// Entries describes parameters only for a program built with -cl-kernel-arg-info.
+	Entries(program Program) []Entry
+	// Bind makes a kernel. Each argument is a Buffer, a uint32, LocalBytes or a scalar's bytes.
 	Bind(program Program, entry string, args ...any) (Kernel, error)
 
 	Alloc(bytes int64) (Buffer, error)
@@ -94,6 +135,8 @@ type Queue interface {
 	Ended(event Event) (bool, error)
 	// Times reads a finished event.
 	Times(event Event) (Times, error)
+	// Tick is the step that the driver states for those times.
+	Tick() time.Duration
 
 	// Release frees a Program, Kernel, Buffer or Event.
 	Release(handle any)

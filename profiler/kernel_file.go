@@ -1,5 +1,17 @@
 package profiler
 
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/google/shlex"
+
+	"gputop/device"
+	"gputop/kernels"
+	"gputop/kernels/jit"
+)
+
 // KernelFile is anyone's OpenCL file. Nothing is known of what it should compute, so its time
 // is never verified.
 type KernelFile struct {
@@ -17,4 +29,35 @@ type KernelFile struct {
 	// Args has one for each parameter: f32:1024 is a seeded buffer, i32=7 a scalar, and
 	// local:256 that many bytes of local memory.
 	Args []string `json:"args,omitempty"`
+}
+
+// OptionValues finds the values of a compiler option such as -I, whether joined to it or not.
+func (f *KernelFile) OptionValues(option string) (values []string) {
+	words, _ := shlex.Split(f.Options) // The compiler will say what is wrong with them.
+	for i, word := range words {
+		if value, found := strings.CutPrefix(word, option); found && value != "" {
+			values = append(values, value)
+		} else if found && i+1 < len(words) {
+			values = append(values, words[i+1])
+		}
+	}
+	return values
+}
+
+func (f *KernelFile) plan(info device.Info, overrides []jit.Macro) (kernels.Plan, error) {
+	source, err := jit.AssembleFile(overrides, f.Name, f.Sources)
+	var passed []jit.Macro
+	for _, definition := range f.OptionValues("-D") {
+		if m, err := jit.ParseOverride(definition); err == nil {
+			m.Origin = jit.OriginOptions
+			passed = append(passed, m)
+		}
+	}
+	source.Macros = slices.Concat(passed, source.Macros)
+	options := f.Options + " -cl-kernel-arg-info"
+	if info.Has("cl_nv_compiler_options") && !strings.Contains(options, "-cl-nv-verbose") {
+		options += " -cl-nv-verbose"
+	}
+	launch := kernels.Launch{Name: cmp.Or(f.Kernel, f.Name), Role: kernels.RoleMain, Source: source, BuildOptions: strings.TrimSpace(options), Entry: f.Kernel}
+	return kernels.Plan{Launches: []kernels.Launch{launch}}, err
 }

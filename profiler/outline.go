@@ -16,14 +16,28 @@ import (
 // Outline plans a request without touching the device. The result has each kernel's macros
 // and nothing measured, and the plans are in its order.
 func Outline(request Request, info device.Info) (Result, []kernels.Plan, error) {
+	result := Result{
+		Format: resultFormat, Device: info, Seed: request.Seed, Cache: cmp.Or(request.Cache, CacheWarm), Plans: []Plan{}, Warnings: []string{},
+		Overrides: request.Options.Overrides, EditedTemplates: slices.Sorted(maps.Keys(request.Options.Templates)), Peaks: request.Peaks,
+	}
+	switch {
+	case request.Goal == GoalPeaks:
+		result.Problem = string(GoalPeaks)
+		return result, nil, nil
+	case request.File != nil:
+		plan, err := request.File.plan(info, request.Options.Overrides)
+		result.Problem, result.Plans = "build "+request.File.Name, []Plan{outlinePlan(Unverified, plan, GoalTime)}
+		return result, []kernels.Plan{plan}, BadInput(err)
+	}
+	return outlineProblem(result, request, info)
+}
+
+func outlineProblem(result Result, request Request, info device.Info) (Result, []kernels.Plan, error) {
 	problem, err := request.Parse()
 	if err != nil {
 		return Result{}, nil, err
 	}
-	result := Result{
-		Format: resultFormat, Problem: problem.String(), Device: info, Seed: request.Seed, Cache: cmp.Or(request.Cache, CacheWarm), Warnings: []string{},
-		Overrides: request.Options.Overrides, EditedTemplates: slices.Sorted(maps.Keys(request.Options.Templates)),
-	}
+	result.Problem = problem.String()
 	var plans []kernels.Plan
 	for _, name := range planNames(problem, request) {
 		plan, tuned, err := planWithTuning(problem, info, name, request)
@@ -48,6 +62,14 @@ func Outline(request Request, info device.Info) (Result, []kernels.Plan, error) 
 	return result, plans, nil
 }
 
+// TunedOptions are what a plan marked Tuned was planned with.
+func (r Request) TunedOptions(plan string) kernels.Options {
+	chosen := r.Tuned[plan]
+	return kernels.Options{Variant: chosen.Variant, Overrides: jit.Override(chosen.Overrides, r.Options.Overrides), Templates: r.Options.Templates}
+}
+
+var tuningWords = strings.NewReplacer("forced by --variant", "chosen by tuning", "--variant forces", "tuning chose")
+
 // planWithTuning leaves out tuning that the user's options contradict, or that no longer applies.
 func planWithTuning(problem *op.Problem, info device.Info, name string, request Request) (plan kernels.Plan, tuned bool, err error) {
 	own, fused := request.Options, name == Fused
@@ -55,8 +77,10 @@ func planWithTuning(problem *op.Problem, info device.Info, name string, request 
 		own, fused = *request.Rival, request.Fusion != FusionOff
 	}
 	if chosen, found := request.Tuned[name]; found && (own.Variant == "" || strings.EqualFold(own.Variant, chosen.Variant)) {
-		merged := kernels.Options{Variant: chosen.Variant, Overrides: jit.Override(chosen.Overrides, own.Overrides), Templates: own.Templates}
-		if plan, err = kernels.NewPlan(problem, info, fused, merged); err == nil && plan.Unsupported == "" {
+		if plan, err = kernels.NewPlan(problem, info, fused, request.TunedOptions(name)); err == nil && plan.Unsupported == "" {
+			for i := 0; own.Variant == "" && i < len(plan.Choices); i++ {
+				plan.Choices[i].Reason = tuningWords.Replace(plan.Choices[i].Reason)
+			}
 			return plan, true, nil
 		}
 	}

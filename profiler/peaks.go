@@ -1,6 +1,10 @@
 package profiler
 
-import "gputop/kernels/op"
+import (
+	"fmt"
+
+	"gputop/kernels/op"
+)
 
 // Peaks are the most that a device did in micro-kernels. They hold for one device and driver.
 type Peaks struct {
@@ -13,6 +17,16 @@ type Peaks struct {
 	Compute []ComputePeak `json:"compute"`
 }
 
+// OpsPerS is the highest rate that could serve a problem, or 0 if none is known.
+func (p Peaks) OpsPerS(problem *op.Problem) (highest float64) {
+	for _, peak := range p.Compute {
+		if peak.Serves(problem) {
+			highest = max(highest, peak.OpsPerS)
+		}
+	}
+	return highest
+}
+
 // ComputePeak is the rate of one instruction, with a multiply-add counted as two operations.
 type ComputePeak struct {
 	// Type is that of the factors.
@@ -22,11 +36,40 @@ type ComputePeak struct {
 	OpsPerS float64 `json:"ops_per_s"`
 }
 
+// Serves reports whether the instruction could do a problem's arithmetic.
+func (c ComputePeak) Serves(problem *op.Problem) bool {
+	switch factors := problem.Sources[0].Type; {
+	case c.Type == op.F32 || problem.Kind != op.GEMM:
+		return c.Type == op.F32
+	case c.Type == op.F16 && c.Unit == "fma":
+		return problem.Product.Accumulator == op.F16
+	case factors.IsFloat():
+		return c.Type == factors
+	}
+	return !c.Type.IsFloat()
+}
+
+// What can bound a plan. ByCache is the bandwidth of data that stays in the cache.
+const (
+	ByMemory   = "memory"
+	ByCache    = "cache"
+	ByCompute  = "compute"
+	ByLaunches = "launches"
+)
+
 // Bound is the least time that the peaks allow a plan.
 type Bound struct {
-	// By is what takes most of that time: memory, compute or launches.
+	// By is what takes most of that time.
 	By      string `json:"by"`
 	LeastNS int64  `json:"least_ns"`
 	// Share is the least time over the measured time.
 	Share float64 `json:"share"`
+}
+
+// Percent writes the share, with a decimal where it is small.
+func (b Bound) Percent() string {
+	if b.Share < 0.1 {
+		return fmt.Sprintf("%.1f%%", 100*b.Share)
+	}
+	return fmt.Sprintf("%.0f%%", 100*b.Share)
 }

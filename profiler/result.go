@@ -47,6 +47,10 @@ type Result struct {
 	EditedTemplates []string    `json:"edited_templates,omitempty"`
 	Plans           []Plan      `json:"plans"`
 	Speedup         *Speedup    `json:"speedup,omitempty"`
+	// Difference is between the two plans' answers, once both are verified.
+	Difference *Difference `json:"difference,omitempty"`
+	Prediction *Prediction `json:"prediction,omitempty"`
+	Breakdown  *Breakdown  `json:"breakdown,omitempty"`
 	// Peaks are the request's, with any that this run measured.
 	Peaks *Peaks `json:"peaks,omitempty"`
 	// Explanation says in a few sentences why the times are what they are.
@@ -56,9 +60,10 @@ type Result struct {
 	Tensors map[string][]byte `json:"-"`
 }
 
-// OK reports whether every plan is.
+// OK reports whether every plan is, a breakdown's included.
 func (r Result) OK() bool {
-	return !slices.ContainsFunc(r.Plans, func(p Plan) bool { return p.Status != OK })
+	return !slices.ContainsFunc(r.Plans, func(p Plan) bool { return p.Status != OK }) &&
+		!slices.ContainsFunc(r.Breakdown.All(), func(s Saving) bool { return s.Status != OK })
 }
 
 // Plan is the outcome of the fused or the unfused plan.
@@ -84,6 +89,11 @@ func (p Plan) Main() Kernel {
 	return Kernel{}
 }
 
+// Launches counts the launches that are timed.
+func (p Plan) Launches() int {
+	return len(slices.DeleteFunc(slices.Clone(p.Kernels), func(k Kernel) bool { return k.Setup }))
+}
+
 // Fail ends a plan, and takes away any times that it had.
 func (p *Plan) Fail(status Status, reason string) {
 	p.Status, p.Reason, p.Timing = status, reason, nil
@@ -97,9 +107,11 @@ type Timing struct {
 	MedianNS int64 `json:"median_ns"`
 	// IntervalNS holds the median with 95% confidence. With too few samples it is their range.
 	IntervalNS [2]int64 `json:"interval_ns"`
-	OpsPerS    float64  `json:"ops_per_s"`
-	BytesPerS  float64  `json:"bytes_per_s"`
-	Samples    int      `json:"samples"`
+	// HostPacedNS is the wall time for one run among many, issued as fast as the host can.
+	HostPacedNS int64   `json:"host_paced_ns"`
+	OpsPerS     float64 `json:"ops_per_s"`
+	BytesPerS   float64 `json:"bytes_per_s"`
+	Samples     int     `json:"samples"`
 	// SamplesNS are the samples in order, thinned evenly to 200 at most.
 	SamplesNS []int64 `json:"samples_ns"`
 	// Repeats is how many runs of the plan one sample averages.
@@ -120,43 +132,4 @@ type Check struct {
 	// MaxError and RelativeError are against the float64 answer. The second is a ratio of norms.
 	MaxError      float64 `json:"max_error"`
 	RelativeError float64 `json:"relative_error"`
-}
-
-// Kernel is one launch of a plan.
-type Kernel struct {
-	Name    string `json:"name"`
-	Variant string `json:"variant"`
-	Role    string `json:"role"`
-	// Setup marks a launch that runs once, outside the time.
-	Setup       bool             `json:"setup,omitempty"`
-	Grid        device.Grid      `json:"grid"`
-	Macros      []jit.Macro      `json:"macros"`
-	BuildLog    string           `json:"build_log"`
-	Diagnostics []jit.Diagnostic `json:"diagnostics"`
-	BuildNS     int64            `json:"build_ns"`
-	Resources   *jit.Resources   `json:"resources,omitempty"`
-	// Source is given only for GoalBuild.
-	Source string `json:"source,omitempty"`
-	// Assembly is PTX, where it was asked for and the driver gives it.
-	Assembly string  `json:"assembly,omitempty"`
-	Events   *Events `json:"events,omitempty"`
-}
-
-// Events are a kernel's median times from a pass with an event on every launch. Events cost
-// the device a few microseconds each, so these add up to more than the plan's time.
-type Events struct {
-	QueuedToSubmitNS int64 `json:"queued_to_submit_ns"`
-	SubmitToStartNS  int64 `json:"submit_to_start_ns"`
-	StartToEndNS     int64 `json:"start_to_end_ns"`
-	// StartNS is from the start of the plan's first timed launch.
-	StartNS int64 `json:"start_ns"`
-}
-
-// Speedup compares the plans.
-type Speedup struct {
-	// Ratio is the unfused time over the fused time.
-	Ratio    float64    `json:"ratio"`
-	Interval [2]float64 `json:"interval"`
-	// Verdict is on the fused plan: faster, slower, same or unclear.
-	Verdict string `json:"verdict"`
 }

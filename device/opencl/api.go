@@ -32,6 +32,7 @@ const (
 	deviceCacheSize       = 0x101e
 	deviceMemorySize      = 0x101f
 	deviceLocalSize       = 0x1023
+	deviceTimerResolution = 0x1025
 	deviceName            = 0x102b
 	deviceVendor          = 0x102c
 	driverVersion         = 0x102d
@@ -48,6 +49,11 @@ const (
 	bufferRegion        = 0x1220
 	programBinarySizes  = 0x1165
 	programBinaries     = 0x1166
+	programKernelNames  = 0x1168
+	kernelArgCount      = 0x1191
+	argAddressSpace     = 0x1196
+	argTypeName         = 0x1198
+	argName             = 0x119a
 	programBuildLog     = 0x1183
 	eventStatus         = 0x11d3
 	profilingQueued     = 0x1280 // submit, start and end follow it
@@ -55,6 +61,9 @@ const (
 
 	allocationFailure status = -4
 	outOfHostMemory   status = -6
+	invalidGroupSize  status = -54
+	invalidItemSize   status = -55
+	invalidGlobalSize status = -63
 )
 
 var statusNames = map[status]string{
@@ -76,6 +85,8 @@ func (s status) err(call string) error {
 		return nil
 	case s == allocationFailure || s == outOfHostMemory:
 		return fmt.Errorf("%w (%s: CL_%s)", device.ErrOutOfMemory, call, name)
+	case s == invalidGroupSize || s == invalidItemSize || s == invalidGlobalSize:
+		return fmt.Errorf("%w (%s: CL_%s)", device.ErrGridRefused, call, name)
 	case known:
 		return fmt.Errorf("%s: CL_%s (%d)", call, name, s)
 	}
@@ -96,15 +107,16 @@ type api struct {
 	buildProgram        func(program uintptr, count uint32, devices *uintptr, options string, notify, user uintptr) status
 	getProgramBuildInfo func(program, device uintptr, name uint32, size uintptr, into unsafe.Pointer, needed *uintptr) status
 	createKernel        func(program uintptr, name string, code *status) uintptr
+	getKernelArgInfo    func(kernel uintptr, index, name uint32, size uintptr, into unsafe.Pointer, needed *uintptr) status
 	setKernelArg        func(kernel uintptr, index uint32, size uintptr, value unsafe.Pointer) status
 	createBuffer        func(context uintptr, flags uint64, size, host uintptr, code *status) uintptr
 	createSubBuffer     func(parent uintptr, flags uint64, kind uint32, region *[2]uintptr, code *status) uintptr
 	enqueueFill         func(queue, buffer uintptr, pattern *byte, patternSize, offset, size uintptr, waits uint32, waitList, event *uintptr) status
-	enqueueKernel       func(queue, kernel uintptr, dims uint32, offset, global, local *uintptr, waits uint32, waitList, event *uintptr) status
+	enqueueKernel       func(queue, kernel uintptr, dims uint32, offset, global, local *int64, waits uint32, waitList, event *uintptr) status
 
-	enqueueWrite, enqueueRead                                                      transferFunc
-	getPlatformInfo, getDeviceInfo, getProgramInfo, getEventInfo, getProfilingInfo infoFunc
-	flush, finish, releaseProgram, releaseKernel, releaseBuffer, releaseEvent      func(object uintptr) status
+	enqueueWrite, enqueueRead                                                                     transferFunc
+	getPlatformInfo, getDeviceInfo, getProgramInfo, getKernelInfo, getEventInfo, getProfilingInfo infoFunc
+	flush, finish, releaseProgram, releaseKernel, releaseBuffer, releaseEvent                     func(object uintptr) status
 }
 
 func bindAPI(library uintptr) (*api, error) {
@@ -119,8 +131,8 @@ func bindAPI(library uintptr) (*api, error) {
 		"clCreateSubBuffer": &cl.createSubBuffer, "clEnqueueWriteBuffer": &cl.enqueueWrite,
 		"clEnqueueReadBuffer": &cl.enqueueRead, "clEnqueueFillBuffer": &cl.enqueueFill,
 		"clEnqueueNDRangeKernel": &cl.enqueueKernel, "clFlush": &cl.flush, "clFinish": &cl.finish,
-		"clGetProgramInfo": &cl.getProgramInfo,
-		"clGetEventInfo":   &cl.getEventInfo, "clGetEventProfilingInfo": &cl.getProfilingInfo,
+		"clGetProgramInfo": &cl.getProgramInfo, "clGetKernelInfo": &cl.getKernelInfo, "clGetKernelArgInfo": &cl.getKernelArgInfo,
+		"clGetEventInfo": &cl.getEventInfo, "clGetEventProfilingInfo": &cl.getProfilingInfo,
 		"clReleaseProgram": &cl.releaseProgram, "clReleaseKernel": &cl.releaseKernel,
 		"clReleaseMemObject": &cl.releaseBuffer, "clReleaseEvent": &cl.releaseEvent,
 	})

@@ -2,9 +2,8 @@ package opencl
 
 import (
 	"fmt"
-	"runtime"
-	"strings"
-	"sync"
+	"slices"
+	"time"
 	"unsafe"
 
 	"gputop/device"
@@ -13,8 +12,6 @@ import (
 type queue struct {
 	cl                      *api
 	device, context, handle uintptr
-	// oneBuildAtATime is set for a driver whose compiler is not safe to call concurrently.
-	oneBuildAtATime *sync.Mutex
 	// binariesArePTX is true of NVIDIA's driver. Others give machine code, and PoCL compiles again to do so.
 	binariesArePTX bool
 }
@@ -30,75 +27,7 @@ func (d Device) Open() (device.Queue, error) {
 	if code != 0 {
 		return nil, code.err("clCreateCommandQueue")
 	}
-	q := &queue{cl: d.cl, device: d.id, context: context, handle: handle, binariesArePTX: d.Info.ComputeCapability > 0}
-	if d.Info.Platform == "Oclgrind" {
-		q.oneBuildAtATime = new(sync.Mutex)
-	}
-	return q, nil
-}
-
-func (q *queue) Build(source, options string) (device.Program, string, error) {
-	if q.oneBuildAtATime != nil {
-		q.oneBuildAtATime.Lock()
-		defer q.oneBuildAtATime.Unlock()
-	}
-	text := append([]byte(source), 0)
-	start := &text[0]
-	var pinner runtime.Pinner
-	pinner.Pin(start)
-	defer pinner.Unpin()
-	var code status
-	program := q.cl.createProgram(q.context, 1, &start, nil, &code)
-	if code != 0 {
-		return 0, "", code.err("clCreateProgramWithSource")
-	}
-	code = q.cl.buildProgram(program, 1, &q.device, options, 0, 0)
-	log := infoFunc(func(program uintptr, name uint32, size uintptr, into unsafe.Pointer, needed *uintptr) status {
-		return q.cl.getProgramBuildInfo(program, q.device, name, size, into, needed)
-	}).text(program, programBuildLog)
-	if code != 0 {
-		q.cl.releaseProgram(program)
-		return 0, log, code.err("clBuildProgram")
-	}
-	return device.Program(program), log, nil
-}
-
-func (q *queue) Assembly(program device.Program) string {
-	if !q.binariesArePTX {
-		return ""
-	}
-	binary := make([]byte, q.cl.getProgramInfo.number(uintptr(program), programBinarySizes)+1)
-	start := &binary[0]
-	var pinner runtime.Pinner
-	pinner.Pin(start)
-	defer pinner.Unpin()
-	if q.cl.getProgramInfo(uintptr(program), programBinaries, unsafe.Sizeof(start), unsafe.Pointer(&start), nil) != 0 {
-		return ""
-	}
-	return strings.TrimRight(string(binary), "\x00")
-}
-
-func (q *queue) Bind(program device.Program, entry string, args ...any) (device.Kernel, error) {
-	var code status
-	kernel := q.cl.createKernel(uintptr(program), entry, &code)
-	if code != 0 {
-		return 0, code.err("clCreateKernel(" + entry + ")")
-	}
-	for i, arg := range args {
-		switch value := arg.(type) {
-		case device.Buffer:
-			code = q.cl.setKernelArg(kernel, uint32(i), unsafe.Sizeof(value), unsafe.Pointer(&value))
-		case uint32:
-			code = q.cl.setKernelArg(kernel, uint32(i), unsafe.Sizeof(value), unsafe.Pointer(&value))
-		default:
-			panic(fmt.Sprintf("opencl: a kernel argument cannot be a %T", arg))
-		}
-		if code != 0 {
-			q.cl.releaseKernel(kernel)
-			return 0, code.err(fmt.Sprintf("clSetKernelArg(%s, %d)", entry, i))
-		}
-	}
-	return device.Kernel(kernel), nil
+	return &queue{cl: d.cl, device: d.id, context: context, handle: handle, binariesArePTX: d.Info.ComputeCapability > 0}, nil
 }
 
 func (q *queue) Alloc(bytes int64) (device.Buffer, error) {
@@ -133,13 +62,20 @@ func (q *queue) Fill(to device.Buffer, offset, bytes int64, pattern byte) error 
 }
 
 func (q *queue) Launch(kernel device.Kernel, grid device.Grid, withEvent bool) (device.Event, error) {
-	global, local := uintptr(grid.Groups*grid.GroupSize), uintptr(grid.GroupSize)
+	if grid.Groups > 0 {
+		grid.Global[0], grid.Local[0] = grid.Groups*grid.GroupSize, grid.GroupSize
+	}
+	dimensions := slices.Index(append(grid.Global[:], 0), 0)
+	var local *int64
+	if grid.Local[0] > 0 {
+		local = &grid.Local[0]
+	}
 	var event uintptr
 	var wanted *uintptr
 	if withEvent {
 		wanted = &event
 	}
-	code := q.cl.enqueueKernel(q.handle, uintptr(kernel), 1, nil, &global, &local, 0, nil, wanted)
+	code := q.cl.enqueueKernel(q.handle, uintptr(kernel), uint32(dimensions), nil, &grid.Global[0], local, 0, nil, wanted)
 	return device.Event(event), code.err("clEnqueueNDRangeKernel")
 }
 
@@ -160,6 +96,10 @@ func (q *queue) Times(event device.Event) (device.Times, error) {
 		}
 	}
 	return times, nil
+}
+
+func (q *queue) Tick() time.Duration {
+	return time.Duration(q.cl.getDeviceInfo.number(q.device, deviceTimerResolution))
 }
 
 func (q *queue) Release(handle any) {

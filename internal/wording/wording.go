@@ -10,6 +10,7 @@ import (
 
 	"gputop/internal/text"
 	"gputop/kernels"
+	"gputop/kernels/jit"
 	"gputop/kernels/op"
 	"gputop/profiler"
 )
@@ -20,6 +21,8 @@ func Outcome(plan profiler.Plan) string {
 	switch {
 	case plan.Status != profiler.OK:
 		return fmt.Sprintf("%s: %s", plan.Status, plan.Reason)
+	case c == nil && plan.Timing != nil:
+		return "timed, but unverified: only writes outside its buffers were looked for"
 	case c == nil:
 		return "built"
 	}
@@ -73,13 +76,37 @@ func Verdict(s profiler.Speedup) string {
 	}[s.Verdict]
 }
 
-// Build gives a kernel's build time and what it takes of the device.
+// Difference says how far the plans' answers lie apart.
+func Difference(d profiler.Difference) string {
+	if d.Differing == 0 {
+		return "the plans' outputs are identical, in " + humanize.Comma(d.Compared) + " compared"
+	}
+	return fmt.Sprintf("the plans' outputs differ in %s of %s compared, by %.1e relative and %.1e at most",
+		humanize.Comma(d.Differing), humanize.Comma(d.Compared), d.Relative, d.Max)
+}
+
+// Bound gives a timed plan's share of what limits it, such as "81% of compute". It is empty if unknown.
+func Bound(t profiler.Timing) string {
+	if t.Bound == nil {
+		return ""
+	}
+	return t.Bound.Percent() + " of " + t.Bound.By
+}
+
+// Build gives a kernel's build time, where the program came from, and what it takes of the device.
 func Build(kernel profiler.Kernel) string {
-	summary := text.Duration(kernel.BuildNS)
-	if r := kernel.Resources; r != nil {
-		summary += fmt.Sprintf(", %d registers, %d bytes spilled, %s local", r.Registers, r.SpillBytes, text.Bytes(int64(r.LocalBytes)))
+	summary := text.Duration(kernel.BuildNS) + map[profiler.BuildCache]string{
+		profiler.BuildCompiled: " to compile", profiler.BuildDriverCache: " from the driver's cache", profiler.BuildKept: " in an earlier run",
+	}[kernel.BuildCache]
+	if kernel.Resources != nil {
+		summary += ", " + Resources(*kernel.Resources)
 	}
 	return summary
+}
+
+// Resources says what a kernel takes of the device.
+func Resources(r jit.Resources) string {
+	return fmt.Sprintf("%d registers, %d bytes spilled, %s local", r.Registers, r.SpillBytes, text.Bytes(int64(r.LocalBytes)))
 }
 
 // Progress says what a run is doing.
@@ -87,7 +114,7 @@ func Progress(p profiler.Progress) string {
 	switch {
 	case p.Done > 0:
 		return fmt.Sprintf("%s, %d%%", p.Phase, min(100, int(p.Done*20)*5))
-	case p.Plan != "":
+	case p.Plan != "" && p.Plan != profiler.WorkingOnBoth && p.Plan != profiler.WorkingOnPeaks && p.Plan != profiler.Unverified:
 		return p.Plan + ": " + p.Phase
 	}
 	return p.Phase

@@ -21,13 +21,6 @@ type Diagnostic struct {
 	Macro string `json:"macro,omitempty"`
 }
 
-// Resources is what a kernel takes of the device, where the compiler says.
-type Resources struct {
-	Registers  int `json:"registers"`
-	SpillBytes int `json:"spill_bytes"`
-	LocalBytes int `json:"local_bytes"`
-}
-
 var (
 	// NVIDIA, Intel, AMD, Mali and Apple.
 	clangLine = regexp.MustCompile(`^.*?:(?P<line>\d+):(?P<column>\d+): (?:fatal )?(?P<severity>error|warning|note): (?P<message>.*)`)
@@ -38,10 +31,6 @@ var (
 
 	// NVIDIA says this of every kernel.
 	harmless = "overriding noinline attribute"
-
-	registersLine = regexp.MustCompile(`Used (\d+) registers`)
-	spillLine     = regexp.MustCompile(`(\d+) bytes spill stores`)
-	localLine     = regexp.MustCompile(`(\d+) bytes smem`)
 )
 
 // Diagnose reads any vendor's build log.
@@ -98,8 +87,8 @@ func (s Source) lineAt(number string) line {
 // blame follows an expansion inward, but stops at a macro that the user set.
 func (s Source) blame(d *Diagnostic, at line) {
 	settled := slices.ContainsFunc(s.Macros, func(m Macro) bool { return m.Name == d.Macro && m.Origin == OriginOverride })
-	if at.file == MacroFile && !settled {
-		d.Macro = s.Macros[at.number-1].Name
+	if at.defines != nil && !settled {
+		d.Macro = at.defines.Name
 	}
 }
 
@@ -117,22 +106,6 @@ func (s Source) macroAt(at line, column string) string {
 		}
 	}
 	return ""
-}
-
-// ReadResources finds ptxas's report in a build log. It returns nil if there is none.
-func ReadResources(log string) *Resources {
-	if !registersLine.MatchString(log) {
-		return nil
-	}
-	largest := func(pattern *regexp.Regexp) (most int) {
-		for _, match := range pattern.FindAllStringSubmatch(log, -1) {
-			if count, err := strconv.Atoi(match[1]); err == nil {
-				most = max(most, count)
-			}
-		}
-		return most
-	}
-	return &Resources{largest(registersLine), largest(spillLine), largest(localLine)}
 }
 
 // String reads like a compiler's message.

@@ -23,6 +23,8 @@ type line struct {
 	file   string
 	number int
 	text   string
+	// defines is the macro that the line is part of.
+	defines *Macro
 }
 
 var includeLine = regexp.MustCompile(`^\s*#\s*include\s+"([^"]+)"`)
@@ -30,22 +32,31 @@ var includeLine = regexp.MustCompile(`^\s*#\s*include\s+"([^"]+)"`)
 // Assemble puts the macros ahead of the templates. It expands each #include "file" once,
 // through read, whatever #if it stands in.
 func Assemble(macros []Macro, templates []string, read func(name string) (string, error)) (Source, error) {
-	source := Source{Macros: macros}
-	for i, m := range macros {
-		source.lines = append(source.lines, line{MacroFile, i + 1, strings.TrimSpace("#define " + m.Name + " " + m.Value)})
-	}
+	source := withMacros(macros)
 	seen := map[string]bool{}
 	for _, template := range templates {
 		if err := source.include(template, read, seen); err != nil {
 			return Source{}, err
 		}
 	}
+	source.join()
+	return source, nil
+}
+
+func withMacros(macros []Macro) Source {
+	source := Source{Macros: macros}
+	for i, m := range macros {
+		source.lines = append(source.lines, line{MacroFile, i + 1, strings.TrimSpace("#define " + m.Name + " " + m.Value), &macros[i]})
+	}
+	return source
+}
+
+func (s *Source) join() {
 	var text strings.Builder
-	for _, l := range source.lines {
+	for _, l := range s.lines {
 		text.WriteString(l.text + "\n")
 	}
-	source.Text = text.String()
-	return source, nil
+	s.Text = text.String()
 }
 
 func (s *Source) include(name string, read func(string) (string, error), seen map[string]bool) error {
@@ -62,7 +73,7 @@ func (s *Source) include(name string, read func(string) (string, error), seen ma
 		number++
 		match := includeLine.FindStringSubmatch(text)
 		if match == nil {
-			s.lines = append(s.lines, line{name, number, strings.TrimRight(text, "\r\n")})
+			s.lines = append(s.lines, line{name, number, strings.TrimRight(text, "\r\n"), nil})
 		} else if err := s.include(match[1], read, seen); err != nil {
 			return fmt.Errorf("%s:%d: %w", name, number, err)
 		}
@@ -79,8 +90,8 @@ func (s Source) Origin(number int) (file string, line int) {
 func (s Source) Uses(name string) bool {
 	return slices.ContainsFunc(s.lines, func(l line) bool {
 		code, _, _ := strings.Cut(l.text, "//")
-		if l.file == MacroFile {
-			code = s.Macros[l.number-1].Value
+		if l.defines != nil {
+			code = l.defines.Value
 		}
 		return slices.Contains(identifier.FindAllString(code, -1), name)
 	})

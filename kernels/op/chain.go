@@ -1,6 +1,9 @@
 package op
 
-import "math"
+import (
+	"math"
+	"slices"
+)
 
 // Value is what is known of x at some point in the chain.
 type Value struct {
@@ -92,4 +95,13 @@ func (p *Problem) Stages(fused bool) []Stage {
 	}
 	stages[len(stages)-1].Store = p.Dst.Type
 	return stages
+}
+
+// Join makes one stage of those from first to last, both included.
+func Join(stages []Stage, first, last int) []Stage {
+	joined := stages[first]
+	for _, next := range stages[first+1 : last+1] {
+		joined.Finish, joined.Steps, joined.Store = joined.Finish || next.Finish, slices.Concat(joined.Steps, next.Steps), next.Store
+	}
+	return slices.Concat(stages[:first], []Stage{joined}, stages[last+1:])
 }

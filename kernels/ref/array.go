@@ -21,6 +21,8 @@ type Array struct {
 	Data []byte
 
 	format format
+	// drawn is set if the contents are seeded.
+	drawn distribution
 }
 
 // Inputs holds a problem's inputs by name.

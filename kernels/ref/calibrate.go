@@ -125,7 +125,7 @@ func (s *survey) run(candidate level) float64 {
 		size := s.typicalSize() * math.Abs(p.Product.Alpha)
 		s.offer(p.Product.C, between(p.Product.C.Type, -max(size, 1), max(size, 1)))
 	}
-	for i, l := range compileChain(p, false) {
+	for i, l := range compileChain(p, p.Stages(false)) {
 		tensors := mainOperands(p)
 		if i > 0 {
 			tensors = l.step.Operands

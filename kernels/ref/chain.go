@@ -13,10 +13,9 @@ type link struct {
 
 // compileChain lays out everything from the main operation's operands to the last step.
 // The destination's store is left to the caller.
-func compileChain(p *op.Problem, fused bool) []link {
+func compileChain(p *op.Problem, stages []op.Stage) []link {
 	links := []link{{apply: compileMain(p)}}
 	x := p.MainValue()
-	stages := p.Stages(fused)
 	for i, stage := range stages {
 		for _, step := range stage.Steps {
 			links = append(links, link{step: step, apply: compileStep(step, x)})
@@ -105,8 +104,8 @@ type evaluator struct {
 	arrays [][]Array
 }
 
-func newEvaluator(p *op.Problem, fused bool, inputs Inputs) evaluator {
-	e := evaluator{links: compileChain(p, fused)}
+func newEvaluator(p *op.Problem, stages []op.Stage, inputs Inputs) evaluator {
+	e := evaluator{links: compileChain(p, stages)}
 	for i, l := range e.links {
 		tensors := l.step.Operands
 		if i == 0 {

@@ -48,16 +48,30 @@ func between(t op.Type, lo, hi float64) distribution {
 
 func fill(t op.Tensor, d distribution, seed uint64) Array {
 	array := NewArray(t, make([]byte, t.Bytes()))
+	array.drawn = d
+	array.draw(d, seed)
+	return array
+}
+
+func (a *Array) draw(d distribution, seed uint64) {
 	name := fnv.New64a()
-	name.Write([]byte(t.Name))
+	name.Write([]byte(a.Name))
 	stream := name.Sum64()
-	parallel.Ranges(t.Stored(), 1<<18, func(from, to int64) {
+	parallel.Ranges(a.Stored(), 1<<18, func(from, to int64) {
 		random := rand.NewPCG(seed^stream, stream+uint64(from))
 		for offset := from; offset < to; offset++ {
-			array.SetFloat(offset, d(float64(random.Uint64()>>11)*0x1p-53))
+			a.SetFloat(offset, d(float64(random.Uint64()>>11)*0x1p-53))
 		}
 	})
-	return array
+}
+
+// Modest seeds a tensor for a kernel of which nothing is known. Floats lie within 1 of zero,
+// and integers are small enough to index the tensor itself.
+func Modest(t op.Tensor, seed uint64) Array {
+	if t.Type.IsFloat() {
+		return fill(t, uniform(-1, 1), seed)
+	}
+	return fill(t, wholeNumbers(0, float64(min(127, t.Stored()-1))), seed)
 }
 
 // Seed completes the given inputs with seeded ones, scaled so that the outputs are varied
@@ -95,15 +109,27 @@ func checkQuantizeRanges(inputs Inputs) error {
 
 // SmallIntegers swaps a float GEMM's operands for sparse small integers. Their sums are
 // exact in any order, so one lost or repeated product shows however large K is.
-func SmallIntegers(p *op.Problem, seed uint64, inputs Inputs) Inputs {
+// Seeded operands lend their memory until restore draws them again, so seed must be theirs.
+func SmallIntegers(p *op.Problem, seed uint64, inputs Inputs) (exact Inputs, restore func()) {
 	depth := float64(p.Product.K)
 	// Small sums stay clear of the chain's saturation, but every k must meet some output.
 	outputs := min(float64(p.Dst.Shape.Elements()), mostProducts/depth)
 	terms := min(max(4, 16*depth/outputs), 512)
 	signs := func(u float64) float64 { return math.Copysign(1, u-0.5) }
-	exact := maps.Clone(inputs)
+	d := sparse(signs, min(1, math.Sqrt(terms/depth)), 0)
+	exact = maps.Clone(inputs)
+	var lent []Array
 	for _, t := range p.Sources {
-		exact[t.Name] = fill(t, sparse(signs, min(1, math.Sqrt(terms/depth)), 0), seed)
+		if array := inputs[t.Name]; array.drawn != nil {
+			array.draw(d, seed)
+			lent = append(lent, array)
+		} else {
+			exact[t.Name] = fill(t, d, seed)
+		}
 	}
-	return exact
+	return exact, func() {
+		for _, array := range lent {
+			array.draw(array.drawn, seed)
+		}
+	}
 }

@@ -44,6 +44,9 @@ func (p *page) block(indent, lines string) {
 func (p *page) heading(result profiler.Result) {
 	p.line("%s", result.Problem)
 	p.line("on %s (%s, driver %s)", text.Line(result.Device.Name), result.Device.Platform, result.Device.Driver)
+	if result.Cache == profiler.CacheCold {
+		p.line("with a cold cache")
+	}
 	for _, m := range result.Overrides {
 		p.line("with -D %s=%s", m.Name, m.Value)
 	}

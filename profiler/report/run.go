@@ -21,30 +21,31 @@ func Run(result profiler.Result) string {
 	for _, plan := range result.Plans {
 		row := []string{plan.Fusion, string(plan.Status), wording.Launches(plan)}
 		if t := plan.Timing; t != nil {
-			rows[0] = append(rows[0][:3], "time", "95% interval", "throughput", "bandwidth", "error")
-			row = append(row, text.Duration(t.MedianNS), text.Duration(t.IntervalNS[0])+" to "+text.Duration(t.IntervalNS[1]),
-				wording.Throughput(result, plan), text.Bandwidth(t.BytesPerS), fmt.Sprintf("%.1e", plan.Check.RelativeError))
+			rows[0] = append(rows[0][:3], "time", "95% interval", "host-paced", "throughput", "bandwidth", "bound", "error")
+			row = append(row, text.Duration(t.MedianNS), interval(t.IntervalNS), text.Duration(t.HostPacedNS),
+				wording.Throughput(result, plan), text.Bandwidth(t.BytesPerS), wording.Bound(*t), fmt.Sprintf("%.1e", plan.Check.RelativeError))
 		}
 		rows = append(rows, row)
 	}
 	p.table("", rows)
-	if result.Speedup != nil {
-		p.line("\n%s", wording.Speedup(*result.Speedup))
-	}
+	p.comparison(result)
 	p.warnings(result)
 	return p.String()
 }
 
 func (p *page) planDetails(plan profiler.Plan) {
 	p.line("%s: %s", plan.Fusion, wording.Outcome(plan))
-	rows := [][]string{{"kernel", "variant", "role"}}
+	if plan.Tuned {
+		p.line("  with the settings that 'gputop tune' stored; --no-tuning ignores them")
+	}
+	rows := [][]string{{"kernel", "variant", "role", "build"}}
 	for _, kernel := range plan.Kernels {
-		row := []string{kernel.Name, kernel.Variant, kernel.Role}
+		row := []string{kernel.Name, kernel.Variant, kernel.Role, shortBuild(kernel)}
 		if kernel.Setup {
 			row[2] += ", run once and not timed"
 		}
 		if e := kernel.Events; e != nil {
-			rows[0] = append(rows[0][:3], "queued>submit", "submit>start", "start>end")
+			rows[0] = append(rows[0][:4], "queued>submit", "submit>start", "start>end")
 			row = append(row, text.Duration(e.QueuedToSubmitNS), text.Duration(e.SubmitToStartNS), text.Duration(e.StartToEndNS))
 		}
 		rows = append(rows, row)
@@ -55,6 +56,13 @@ func (p *page) planDetails(plan profiler.Plan) {
 	for _, kernel := range plan.Kernels {
 		p.diagnostics(kernel)
 	}
+}
+
+func shortBuild(kernel profiler.Kernel) string {
+	if kernel.BuildCache == profiler.BuildDriverCache || kernel.BuildCache == profiler.BuildKept {
+		return "cached"
+	}
+	return text.Duration(kernel.BuildNS)
 }
 
 // JIT is each kernel's macros, source and build log, and why its variant was chosen.
@@ -82,7 +90,9 @@ func JIT(result profiler.Result) string {
 }
 
 func (p *page) kernelDetails(kernel profiler.Kernel) {
-	p.line("\nMacros")
+	if len(kernel.Macros) > 0 {
+		p.line("\nMacros")
+	}
 	var rows [][]string
 	for _, m := range kernel.Macros {
 		rows = append(rows, []string{m.Origin, m.Name, m.Value})

@@ -50,27 +50,46 @@ func (r *run) newBuffer(name string, bytes int64, pattern byte) (*buffer, error)
 	return &buffer{name, whole, inner, bytes, pattern}, nil
 }
 
-func (r *run) allocate() (err error) {
+func (r *run) allocate() error {
 	r.announce(nil, "allocating", r.hostDeadline())
-	r.inputBuffers = map[string]*buffer{}
-	for name, array := range r.inputs {
-		if r.inputBuffers[name], err = r.newBuffer(name, array.Bytes(), inputGuard); err != nil {
+	inputs, err := r.allocateInputs()
+	var largest int64
+	for _, p := range r.healthy() {
+		if err == nil {
+			err = r.allocatePlan(p, inputs)
+		}
+		for _, bytes := range p.Outputs() {
+			largest = max(largest, bytes)
+		}
+	}
+	r.answer, r.piece = make([]byte, r.problem.Dst.Bytes()), make([]byte, min(largest, pieceBytes))
+	return err
+}
+
+func (r *run) allocateInputs() (_ map[string]*buffer, err error) {
+	buffers := map[string]*buffer{}
+	for i, t := range r.reads {
+		pattern := byte(inputGuard)
+		if r.problem == nil {
+			// Any buffer of anyone's kernel may be an output.
+			pattern = firstOutputGuard + byte(i)
+		}
+		if buffers[t.Name], err = r.newBuffer(t.Name, t.Bytes(), pattern); err != nil {
+			return nil, err
+		}
+	}
+	return buffers, nil
+}
+
+func (r *run) allocatePlan(p *plan, inputs map[string]*buffer) (err error) {
+	p.buffers = maps.Clone(inputs)
+	sizes := p.Outputs()
+	for i, name := range slices.Sorted(maps.Keys(sizes)) {
+		if p.buffers[name], err = r.newBuffer(name, sizes[name], firstOutputGuard+byte(i)); err != nil {
 			return err
 		}
 	}
-	var largest int64
-	for _, p := range r.healthy() {
-		p.buffers = maps.Clone(r.inputBuffers)
-		sizes := p.Outputs()
-		for i, name := range slices.Sorted(maps.Keys(sizes)) {
-			if p.buffers[name], err = r.newBuffer(name, sizes[name], firstOutputGuard+byte(i)); err != nil {
-				return err
-			}
-			largest = max(largest, sizes[name])
-		}
-		r.bind(p)
-	}
-	r.readback = make([]byte, largest)
+	r.bind(p)
 	return nil
 }
 
@@ -92,6 +111,7 @@ func (r *run) bind(p *plan) {
 
 // prepare sets a plan's guards and inputs, whatever an earlier kernel did to them.
 func (r *run) prepare(p *plan, inputs ref.Inputs) error {
+	r.announce(p, "sending inputs", r.hostDeadline())
 	guard := r.guardSize()
 	for _, b := range p.buffers {
 		err := errors.Join(r.queue.Fill(b.whole, 0, guard, b.pattern), r.queue.Fill(b.whole, guard+b.bytes, guard, b.pattern))
@@ -105,25 +125,25 @@ func (r *run) prepare(p *plan, inputs ref.Inputs) error {
 	return r.queue.Finish()
 }
 
-// brokenGuard describes the first write outside a buffer, or gives "" if there was none.
-func (r *run) brokenGuard(p *plan) (string, error) {
+// checkGuards finds the first write outside a buffer.
+func (r *run) checkGuards(p *plan) error {
 	guard := make([]byte, r.guardSize())
 	if len(guard) == 0 {
-		return "", nil
+		return nil
 	}
 	for _, name := range slices.Sorted(maps.Keys(p.buffers)) {
 		b := p.buffers[name]
 		for _, offset := range []int64{guardBytes + b.bytes, 0} {
 			if err := r.queue.Read(b.whole, offset, guard); err != nil {
-				return "", err
+				return err
 			}
 			switch at := slices.IndexFunc(guard, func(x byte) bool { return x != b.pattern }); {
 			case at >= 0 && offset == 0:
-				return fmt.Sprintf("a kernel wrote outside the %s buffer, %d bytes before its start", name, guardBytes-at), nil
+				return wrongAnswer(fmt.Sprintf("a kernel wrote outside the %s buffer, %d bytes before its start", name, guardBytes-at))
 			case at >= 0:
-				return fmt.Sprintf("a kernel wrote outside the %s buffer, %d bytes past its end", name, at), nil
+				return wrongAnswer(fmt.Sprintf("a kernel wrote outside the %s buffer, %d bytes past its end", name, at))
 			}
 		}
 	}
-	return "", nil
+	return nil
 }

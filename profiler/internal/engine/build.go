@@ -2,100 +2,90 @@ package engine
 
 import (
 	"fmt"
-	"runtime"
 	"slices"
-	"time"
-
-	lru "github.com/hashicorp/golang-lru/v2"
 
 	"gputop/device"
-	"gputop/internal/parallel"
+	"gputop/kernels"
 	"gputop/kernels/jit"
 	"gputop/profiler"
+	"gputop/profiler/internal/programs"
+	"gputop/profiler/internal/timing"
 )
 
-// keptPrograms is more than the longest chain needs, so no run loses a program that it uses.
-const keptPrograms = 128
+var timingSource = programs.Source{Text: timing.Source}
 
-type source struct{ text, options string }
-
-type built struct {
-	program device.Program
-	log     string
-	took    time.Duration
-	err     error
+func sourceOf(launch kernels.Launch) programs.Source {
+	return programs.Source{Text: launch.Source.Text, Options: launch.BuildOptions}
 }
 
-type programCache struct {
-	queue device.Queue
-	kept  *lru.Cache[source, built]
-}
-
-func newProgramCache(queue device.Queue) *programCache {
-	kept, err := lru.NewWithEvict(keptPrograms, func(_ source, b built) { queue.Release(b.program) })
-	if err != nil {
-		panic(err) // The size is constant and valid.
-	}
-	return &programCache{queue, kept}
-}
-
-// buildAll builds in parallel, and each distinct source once.
-func (c *programCache) buildAll(sources []source) []built {
-	results := make([]built, len(sources))
-	parallel.Ranges(int64(len(sources)), 1, func(i, _ int64) {
-		if slices.Index(sources, sources[i]) == int(i) {
-			results[i] = c.build(sources[i])
-		}
-	})
-	for i, s := range sources {
-		results[i] = results[slices.Index(sources, s)]
-	}
-	return results
-}
-
-func (c *programCache) build(s source) built {
-	if b, found := c.kept.Get(s); found {
-		return b
-	}
-	began := time.Now()
-	var b built
-	b.program, b.log, b.err = c.queue.Build(s.text, s.options)
-	if b.took = time.Since(began); b.err == nil {
-		c.kept.Add(s, b)
-	}
-	return b
-}
-
+// build takes all that the run will need at once, main kernels first since they take longest.
 func (r *run) build() error {
 	r.share()
+	var mains, others []programs.Source
 	for _, p := range r.healthy() {
-		// The deadline is for any one build, so each round is no larger than can run at once.
-		for first := 0; first < len(p.Launches); first += runtime.GOMAXPROCS(0) {
-			r.buildRound(p, first, min(len(p.Launches), first+runtime.GOMAXPROCS(0)))
+		for _, launch := range p.Launches {
+			if launch.Role == kernels.RoleMain {
+				mains = append(mains, sourceOf(launch))
+			} else {
+				others = append(others, sourceOf(launch))
+			}
 		}
-		r.share()
 	}
+	if r.timed() && r.needsTimingProgram() {
+		others = append(others, timingSource)
+	}
+	if r.wantsPeaks() {
+		others = append(others, r.lackingPeaks().Sources()...)
+	}
+	built := r.programs.BuildAll(slices.Concat(mains, others), r.announceBuilds)
+	for _, p := range r.healthy() {
+		for i, launch := range p.Launches {
+			r.takeBuild(p, i, built[sourceOf(launch)])
+		}
+	}
+	r.share()
 	return nil
 }
 
-func (r *run) buildRound(p *plan, first, end int) {
-	var sources []source
-	for _, launch := range p.Launches[first:end] {
-		sources = append(sources, source{launch.Source.Text, launch.BuildOptions})
+// announceBuilds names a plan only if no other has a build at work. If the compiler dies
+// before then, the client runs each plan alone to see whose fault it was.
+func (r *run) announceBuilds(running []programs.Source) {
+	progress := profiler.Progress{Phase: "building gputop's own kernels", Deadline: r.buildDeadline()}
+	for _, p := range r.healthy() {
+		waiting := slices.IndexFunc(p.Launches, func(launch kernels.Launch) bool { return slices.Contains(running, sourceOf(launch)) })
+		switch {
+		case waiting < 0:
+		case progress.Plan == "":
+			progress.Plan, progress.Phase = p.blame, "building "+p.Launches[waiting].Name
+		case p.blame == profiler.WorkingOnBreakdown:
+			progress.Plan = p.blame
+		default:
+			progress.Plan = profiler.WorkingOnBoth
+		}
 	}
-	// Some drivers take builds in turn however they are asked.
-	r.announce(p, "building "+p.Launches[first].Name, r.buildDeadline()*time.Duration(len(sources)))
-	for i, b := range r.programs.buildAll(sources) {
-		kernel := &p.outcome.Kernels[first+i]
-		kernel.BuildLog, kernel.BuildNS = b.log, b.took.Nanoseconds()
-		kernel.Diagnostics, kernel.Resources = p.Launches[first+i].Source.Diagnose(b.log), jit.ReadResources(b.log)
-		if b.err == nil && r.request.Assembly {
-			kernel.Assembly = r.queue.Assembly(b.program)
-		}
-		p.programs = append(p.programs, b.program)
-		if b.err != nil && p.outcome.Status == profiler.OK {
-			p.outcome.Fail(profiler.BuildFailed, explainBuildFailure(*kernel, b.err))
-		}
+	if progress.Plan == "" {
+		progress.Plan, progress.Deadline = r.blameForOwnKernels(), max(progress.Deadline, usualBuildDeadline)
+	}
+	r.progress(progress)
+}
+
+func (r *run) blameForOwnKernels() string {
+	if r.wantsPeaks() {
+		return profiler.WorkingOnPeaks
+	}
+	return ""
+}
+
+func (r *run) takeBuild(p *plan, index int, b programs.Built) {
+	kernel := &p.outcome.Kernels[index]
+	kernel.BuildLog, kernel.BuildNS, kernel.BuildCache = b.Log, b.Took.Nanoseconds(), b.Cache
+	kernel.Diagnostics, kernel.Resources = p.Launches[index].Source.Diagnose(b.Log), jit.ReadResources(b.Log)
+	if b.Err == nil && r.request.Assembly {
+		kernel.Assembly = r.queue.Assembly(b.Program)
+	}
+	p.programs = append(p.programs, b.Program)
+	if b.Err != nil && p.ok() {
+		p.outcome.Fail(profiler.BuildFailed, explainBuildFailure(*kernel, b.Err))
 	}
 }
 
@@ -106,4 +96,8 @@ func explainBuildFailure(kernel profiler.Kernel, err error) string {
 		}
 	}
 	return fmt.Sprintf("%s: %v", kernel.Name, err)
+}
+
+func (r *run) needsTimingProgram() bool {
+	return r.info.Type != device.CPU || r.request.Cache == profiler.CacheCold
 }

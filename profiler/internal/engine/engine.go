@@ -8,138 +8,90 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"slices"
-	"time"
+	"path/filepath"
 
 	"gputop/device"
 	"gputop/kernels"
-	"gputop/kernels/op"
-	"gputop/kernels/ref"
 	"gputop/profiler"
+	"gputop/profiler/internal/programs"
 )
 
-// Engine keeps what outlasts a run: the queue, the device's features and built programs.
+// Engine keeps what outlasts a run. That is never a buffer, so an idle gputop leaves a shared
+// device's memory to others.
 type Engine struct {
 	info     device.Info
 	queue    device.Queue
-	programs *programCache
+	programs *programs.Cache
+	// peaks and seeded spare the next run some work.
+	peaks  *profiler.Peaks
+	seeded seededInputs
 }
 
 // New probes the device's features.
 func New(info device.Info, queue device.Queue) *Engine {
-	e := &Engine{info: info, queue: queue, programs: newProgramCache(queue)}
+	e := &Engine{info: info, queue: queue, programs: programs.NewCache(queue, info, logFolder())}
 	probes := kernels.Probes(info)
-	var sources []source
+	var sources []programs.Source
 	for _, probe := range probes {
-		sources = append(sources, source{probe.Source, probe.BuildOptions})
+		sources = append(sources, programs.Source{Text: probe.Source, Options: probe.BuildOptions})
 	}
-	for i, built := range e.programs.buildAll(sources) {
-		if built.err == nil {
+	built := e.programs.BuildAll(sources, nil)
+	for i, source := range sources {
+		if built[source].Err == nil {
 			e.info.Features = append(e.info.Features, probes[i].Feature)
 		}
 	}
 	return e
 }
 
+// logFolder lies beside the drivers' own caches, whose programs its logs describe.
+func logFolder() string {
+	caches, err := os.UserCacheDir()
+	if err != nil {
+		return ""
+	}
+	return filepath.Join(caches, "gputop", "build-logs")
+}
+
 // Info describes the device, features included.
 func (e *Engine) Info() device.Info { return e.info }
-
-// run is the state of one request.
-type run struct {
-	*Engine
-	request  profiler.Request
-	problem  *op.Problem
-	progress func(profiler.Progress)
-	result   profiler.Result
-	plans    []*plan
-
-	inputs ref.Inputs
-	// randomFactors says that the user gave neither of a GEMM's operands.
-	randomFactors bool
-	inputBuffers  map[string]*buffer
-	// readback receives each output in turn.
-	readback []byte
-	// owned is everything on the device that goes when the run ends.
-	owned []any
-}
-
-// plan is a kernels.Plan on its way through a run.
-type plan struct {
-	kernels.Plan
-	outcome  *profiler.Plan
-	programs []device.Program
-	bound    []device.Kernel
-	buffers  map[string]*buffer
-	// verified is a checksum of the answer that passed.
-	verified uint32
-}
 
 // Run takes a request as far as its goal. Any error but bad input is a driver call that
 // failed, after which the device may be unusable in this process.
 func (e *Engine) Run(request profiler.Request, progress func(profiler.Progress)) (profiler.Result, error) {
 	r := &run{Engine: e, request: request, progress: progress}
 	defer r.release()
-	phases := []func() error{r.plan, r.build}
-	if request.Goal != profiler.GoalBuild {
-		phases = []func() error{r.plan, r.checkLimits, r.makeInputs, r.build, r.allocate, r.verifyAll}
-	}
-	if request.Goal != profiler.GoalBuild && request.Goal != profiler.GoalCheck {
-		phases = append(phases, r.measure, r.verifyAfterTiming)
-	}
-	for _, phase := range phases {
+	for _, phase := range r.phases() {
 		err := phase()
-		switch {
-		case errors.Is(err, device.ErrOutOfMemory):
-			return profiler.Result{}, profiler.BadInput(fmt.Errorf("%s does not fit in what is free on %s: %w", r.problem, e.info.Name, err))
-		case err != nil:
+		if errors.Is(err, device.ErrOutOfMemory) {
+			return profiler.Result{}, profiler.BadInput(fmt.Errorf("%s does not fit in what is free on %s: %w", r.result.Problem, e.info.Name, err))
+		}
+		if err != nil {
 			return profiler.Result{}, err
-		case len(r.healthy()) == 0:
-			return r.result, nil
+		}
+		if len(r.plans) > 0 && len(r.healthy()) == 0 {
+			break
 		}
 	}
+	r.reportBreakdown()
 	return r.result, nil
 }
 
-func (r *run) plan() (err error) {
-	if r.problem, err = r.request.Parse(); err != nil {
-		return err
+func (r *run) phases() []func() error {
+	switch file := r.request.File; {
+	case r.request.Goal == profiler.GoalPeaks:
+		return []func() error{r.outline, r.measureAllPeaks}
+	case r.request.Goal == profiler.GoalBuild && file == nil:
+		return []func() error{r.outline, r.build}
+	case file != nil && !r.timed():
+		return []func() error{r.outline, r.build, r.listEntries}
+	case file != nil:
+		f := &fileRun{run: r}
+		return []func() error{r.outline, f.readLaunch, r.checkLimits, r.build, r.listEntries, f.bind, f.tryOnce, r.measure, f.checkBounds}
 	}
-	result, plans, err := profiler.Outline(r.request, r.info)
-	r.result = result
-	r.result.Host, _ = os.Hostname() // A result without it is still a result.
-	r.result.Peaks = r.request.Peaks
-	for i, planned := range plans {
-		r.plans = append(r.plans, &plan{Plan: planned, outcome: &r.result.Plans[i]})
+	checking := []func() error{r.outline, r.planBreakdown, r.checkLimits, r.buildAndMakeInputs, r.allocate, r.verifyAll}
+	if !r.timed() {
+		return checking
 	}
-	return err
-}
-
-func (r *run) healthy() []*plan {
-	return slices.DeleteFunc(slices.Clone(r.plans), func(p *plan) bool { return p.outcome.Status != profiler.OK })
-}
-
-func (r *run) warn(format string, args ...any) {
-	if warning := fmt.Sprintf(format, args...); !slices.Contains(r.result.Warnings, warning) {
-		r.result.Warnings = append(r.result.Warnings, warning)
-	}
-}
-
-// announce precedes any step. p is nil where no plan could be to blame.
-func (r *run) announce(p *plan, phase string, deadline time.Duration) {
-	progress := profiler.Progress{Phase: phase, Deadline: deadline}
-	if p != nil {
-		progress.Plan = p.outcome.Fusion
-	}
-	r.progress(progress)
-}
-
-// share sends the result so far, which is all that will be left after a crash.
-func (r *run) share() {
-	r.progress(profiler.Progress{Deadline: r.hostDeadline(), Partial: &r.result})
-}
-
-func (r *run) release() {
-	for _, handle := range slices.Backward(r.owned) {
-		r.queue.Release(handle)
-	}
+	return append(checking, r.restoreInputs, r.copyForColdRuns, r.measure, r.verifyAfterTiming, r.explain)
 }

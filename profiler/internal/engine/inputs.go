@@ -1,8 +1,10 @@
 package engine
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
+	"runtime"
 	"slices"
 	"strconv"
 	"strings"
@@ -12,22 +14,73 @@ import (
 	"gputop/profiler"
 )
 
-func (r *run) makeInputs() error {
+// mostKeptBytes bounds the inputs that wait for another run of their problem.
+const mostKeptBytes = 256 << 20
+
+// seededInputs are a run's inputs, where the user gave none of them.
+type seededInputs struct {
+	problem string
+	seed    uint64
+	inputs  ref.Inputs
+}
+
+// buildAndMakeInputs does both at once, since a compiler uses one core for each program.
+func (r *run) buildAndMakeInputs() error {
+	given, err := r.givenInputs()
+	if err != nil {
+		return profiler.BadInput(err)
+	}
+	r.randomFactors = given["a"].Data == nil && given["b"].Data == nil
+	made := make(chan error, 1)
+	go func() { made <- r.makeInputs(given) }()
+	buildErr := r.build()
 	r.announce(nil, "making inputs", r.hostDeadline())
+	if err := cmp.Or(buildErr, profiler.BadInput(<-made)); err != nil {
+		return err
+	}
+	for name, array := range r.inputs {
+		r.keep(name, array.Data)
+	}
+	return nil
+}
+
+func (r *run) makeInputs(given ref.Inputs) (err error) {
+	if len(given) == 0 && r.seeded.problem == r.problem.String() && r.seeded.seed == r.request.Seed {
+		r.inputs = r.seeded.inputs
+		return nil
+	}
+	if r.seeded.inputs != nil {
+		r.seeded = seededInputs{}
+		runtime.GC() // The new inputs can then take the old ones' place.
+	}
+	if r.inputs, err = ref.Seed(r.problem, r.request.Seed, given); err == nil && len(given) == 0 && r.inputBytes() <= mostKeptBytes {
+		r.seeded = seededInputs{r.problem.String(), r.request.Seed, r.inputs}
+	}
+	return err
+}
+
+func (r *run) inputBytes() (total int64) {
+	for _, t := range r.reads {
+		total += t.Bytes()
+	}
+	return total
+}
+
+func (r *run) givenInputs() (ref.Inputs, error) {
 	given := ref.Inputs{}
 	var names []string
-	for _, t := range r.problem.Inputs() {
+	for _, t := range r.reads {
 		names = append(names, t.Name)
 		if text, found := r.request.Constants[t.Name]; found {
 			array, err := constantArray(t, text)
 			if err != nil {
-				return profiler.BadInput(err)
+				return nil, err
 			}
 			given[t.Name] = array
 		}
 		if data, found := r.request.Tensors[t.Name]; found {
 			if int64(len(data)) != t.Bytes() {
-				return profiler.BadInput(fmt.Errorf("input %s has %d bytes, not %d", t.Name, len(data), t.Bytes()))
+				return nil, fmt.Errorf("input %s has %d bytes, not %d", t.Name, len(data), t.Bytes())
 			}
 			given[t.Name] = ref.NewArray(t, data)
 		}
@@ -37,16 +90,7 @@ func (r *run) makeInputs() error {
 			r.warn("input %s is not used: this problem reads %s", name, strings.Join(names, ", "))
 		}
 	}
-	r.randomFactors = given["a"].Data == nil && given["b"].Data == nil
-
-	var err error
-	if r.inputs, err = ref.Seed(r.problem, r.request.Seed, given); err != nil {
-		return profiler.BadInput(err)
-	}
-	for name, array := range r.inputs {
-		r.keep(name, array.Data)
-	}
-	return nil
+	return given, nil
 }
 
 func constantArray(t op.Tensor, text string) (ref.Array, error) {

@@ -1,45 +1,71 @@
 package engine
 
 import (
+	"cmp"
 	"fmt"
+	"maps"
 	"math"
-	"time"
+	"runtime/debug"
+	"slices"
 
 	"github.com/shirou/gopsutil/v3/mem"
 
 	"gputop/device"
 	"gputop/device/telemetry"
 	"gputop/internal/text"
-	"gputop/kernels/op"
 	"gputop/profiler"
+	"gputop/profiler/internal/timing"
 )
+
+const garbageBytes = 16 << 20
 
 // checkLimits refuses a problem before anything large is allocated.
 func (r *run) checkLimits() error {
-	var onDevice, onHost, largestOutput int64
-	fits := func(name string, bytes int64) error {
-		onDevice += bytes + 2*guardBytes
+	var onDevice float64
+	fits := func(name string, bytes, copies int64) error {
+		onDevice += float64(bytes+2*guardBytes) * float64(copies)
 		if bytes+2*r.guardSize() <= r.info.MaxAllocBytes {
 			return nil
 		}
 		return profiler.BadInput(fmt.Errorf("%s: tensor %s needs %s of memory, and the largest allocation on %s is %s",
-			r.problem, name, text.Bytes(bytes), r.info.Name, text.Bytes(r.info.MaxAllocBytes)))
+			r.result.Problem, name, text.Bytes(bytes), r.info.Name, text.Bytes(r.info.MaxAllocBytes)))
 	}
-	for _, input := range r.problem.Inputs() {
-		if err := fits(input.Name, input.Bytes()); err != nil {
-			return err
-		}
-		onHost += input.Bytes()
-	}
+	var err error
+	inputCopies, ballast := int64(1), int64(0)
 	for _, p := range r.healthy() {
-		for name, bytes := range p.Outputs() {
-			if err := fits(name, bytes); err != nil {
-				return err
-			}
-			largestOutput = max(largestOutput, bytes)
+		copies, evict := r.coldCopies(p)
+		if inputCopies += copies; evict {
+			ballast = timing.OverflowBytes(r.info)
 		}
 	}
-	return r.checkTotals(onDevice, onHost+largestOutput)
+	for _, input := range r.reads {
+		err = cmp.Or(err, fits(input.Name, input.Bytes(), inputCopies))
+	}
+	for i := 0; r.problem != nil && i < len(r.plans); i++ {
+		copies, _ := r.coldCopies(r.plans[i])
+		sizes := r.plans[i].Outputs()
+		for _, name := range slices.Sorted(maps.Keys(sizes)) {
+			err = cmp.Or(err, fits(name, sizes[name], 1+copies))
+		}
+	}
+	if err != nil {
+		return err
+	}
+	// The collector would otherwise let garbage grow as large as the tensors.
+	debug.SetGCPercent(int(min(100, max(1, 100*garbageBytes/max(1, r.hostBytes())))))
+	return r.checkTotals(int64(onDevice)+ballast, r.hostBytes())
+}
+
+// hostBytes is the size of the tensors that the host holds.
+func (r *run) hostBytes() int64 {
+	if r.problem == nil {
+		return r.inputBytes()
+	}
+	answers := int64(1)
+	if r.request.Keep {
+		answers += int64(len(r.result.Plans))
+	}
+	return r.inputBytes() + answers*r.problem.Dst.Bytes()
 }
 
 func (r *run) checkTotals(onDevice, onHost int64) error {
@@ -54,9 +80,9 @@ func (r *run) checkTotals(onDevice, onHost int64) error {
 	}
 	switch {
 	case onDevice > room:
-		return profiler.BadInput(fmt.Errorf("%s needs %s of memory, and %s %s", r.problem, text.Bytes(onDevice), what, text.Bytes(room)))
+		return profiler.BadInput(fmt.Errorf("%s needs %s of memory, and %s %s", r.result.Problem, text.Bytes(onDevice), what, text.Bytes(room)))
 	case err == nil && onHost > int64(host.Available):
-		return profiler.BadInput(fmt.Errorf("checking %s needs %s of host memory, and %s is available", r.problem, text.Bytes(onHost), text.Bytes(int64(host.Available))))
+		return profiler.BadInput(fmt.Errorf("checking %s needs %s of host memory, and %s is available", r.result.Problem, text.Bytes(onHost), text.Bytes(int64(host.Available))))
 	}
 	return nil
 }
@@ -69,42 +95,4 @@ func (r *run) freeMemory() (bytes int64, known bool) {
 		return 0, false
 	}
 	return int64(*gpu.TotalBytes - *gpu.UsedBytes), true
-}
-
-func seconds(count float64) time.Duration {
-	return time.Duration(min(count, 1e6) * float64(time.Second))
-}
-
-func (r *run) buildDeadline() time.Duration {
-	if r.request.Timeout > 0 {
-		return r.request.Timeout
-	}
-	return 2 * time.Minute
-}
-
-// launchDeadline allows for the plainest kernel on a slow device, and for PoCL, which
-// compiles again at the first launch.
-func (r *run) launchDeadline() time.Duration {
-	if r.request.Timeout > 0 {
-		return r.request.Timeout
-	}
-	perUnit := 5e6
-	if r.problem.Kind == op.GEMM {
-		perUnit = 1e8
-	}
-	if r.info.Type != device.CPU {
-		perUnit *= 4
-	}
-	outputs := float64(r.problem.Dst.Stored() * int64(len(r.problem.Post)))
-	units := float64(max(1, r.info.ComputeUnits))
-	return seconds(20 + r.problem.Operations()/perUnit/units + outputs/5e6/units)
-}
-
-// hostDeadline is for making, moving and checking data. It only has to catch a stuck driver.
-func (r *run) hostDeadline() time.Duration {
-	bytes := float64(r.problem.Dst.Bytes())
-	for _, input := range r.problem.Inputs() {
-		bytes += float64(input.Bytes())
-	}
-	return seconds(120 + 10*float64(len(r.problem.Post)) + bytes/5e6)
 }

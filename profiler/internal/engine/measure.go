@@ -2,151 +2,108 @@ package engine
 
 import (
 	"cmp"
-	"errors"
-	"slices"
+	"fmt"
 	"time"
 
-	"gputop/device"
 	"gputop/kernels"
+	"gputop/profiler"
+	"gputop/profiler/internal/timing"
 )
 
-const (
-	defaultBudget = 2 * time.Second
-	longestBatch  = 20 * time.Millisecond
-	// Where each phase ends, as a share of the budget.
-	warmUpEnds, samplingEnds = 0.15, 0.95
-	mostEventPasses          = 25
-	mostRounds               = 5000
-	// A round is retried this often past the budget before the device's clock is given up on.
-	mostRetries = 8
-)
+const defaultBudget = 2 * time.Second
 
-// measurement times one or two plans against each other.
-type measurement struct {
-	run      *run
-	samplers []*sampler
-	began    time.Time
-	budget   time.Duration
+func (r *run) timingSetup() (timing.Setup, error) {
+	setup := timing.Setup{Queue: r.queue, Device: r.info}
+	if r.needsTimingProgram() {
+		built := r.programs.Build(timingSource)
+		if setup.Program = built.Program; built.Err != nil {
+			return setup, fmt.Errorf("building the timing gate: %w", built.Err)
+		}
+	}
+	return setup, nil
 }
 
 func (r *run) measure() error {
-	m := &measurement{run: r, budget: cmp.Or(r.request.Budget, defaultBudget)}
-	for _, phase := range []func() error{m.prepare, m.warmUp, m.poisonResults, m.sampleInTurn, m.traceEvents} {
-		if err := phase(); err != nil {
-			return err
-		}
+	setup, err := r.timingSetup()
+	if err != nil {
+		return err
 	}
-	r.summarise(m.samplers)
-	return nil
-}
-
-func (m *measurement) spent() float64 { return float64(time.Since(m.began)) / float64(m.budget) }
-
-// prepare restores the real inputs, and redoes any setup that depends on them.
-func (m *measurement) prepare() (err error) {
-	r := m.run
-	var g *gate
-	if r.info.Type != device.CPU {
-		r.announce(nil, "building the timing gate", r.buildDeadline())
-		if g, err = r.newGate(); err != nil {
-			return err
-		}
+	setup.Budget, setup.FullBudget, setup.AfterWarmUp = cmp.Or(r.request.Budget, defaultBudget), r.request.FullBudget, r.poisonResults
+	plans := r.healthy()
+	var subjects []timing.Subject
+	for _, p := range plans {
+		subjects = append(subjects, r.subject(p))
 	}
-	for _, p := range r.healthy() {
-		r.announce(p, "sending inputs", r.hostDeadline())
-		if err := r.prepare(p, r.inputs); err != nil {
-			return err
-		}
-		for i, launch := range p.Launches {
-			if launch.Setup {
-				err = errors.Join(err, r.launchAndWait(p, i))
-			}
-		}
-		m.samplers = append(m.samplers, r.newSampler(p, g))
+	stopWatching := watchConditions(r.info)
+	all, err := timing.Measure(setup, subjects...)
+	for _, warning := range stopWatching() {
+		r.warn("%s", warning)
 	}
-	m.began = time.Now()
+	for i, series := range all {
+		plans[i].series = series
+		r.summarise(plans[i])
+	}
+	if first, second, both := r.compared(); both && err == nil {
+		r.result.Speedup = timing.Compare(first.series.NS, second.series.NS)
+	}
 	return err
 }
 
-// warmUp brings clocks and caches to their working state, and sizes the batches.
-func (m *measurement) warmUp() error {
-	batch := min(longestBatch, m.budget/64)
-	for _, s := range m.samplers {
-		s.announce(m.spent())
-		if err := s.traceEvents(); err != nil {
-			return err
-		}
-		s.resize(batch)
-	}
-	for m.spent() < warmUpEnds {
-		for _, s := range m.samplers {
-			s.announce(m.spent())
-			if _, _, err := s.sample(); err != nil {
-				return err
+func (p *plan) withCopies() []*plan { return append([]*plan{p}, p.copies...) }
+
+func (r *run) subject(p *plan) timing.Subject {
+	deadline := r.launchDeadline()*time.Duration(len(p.Launches)) + time.Second
+	_, evict := r.coldCopies(p)
+	subject := timing.Subject{Evict: evict, Announce: func(done float64, estimate time.Duration) {
+		r.progress(profiler.Progress{Phase: "timing", Plan: p.blame, Done: done, EstimateNS: int64(estimate), Deadline: deadline})
+	}}
+	for _, instance := range p.withCopies() {
+		var launches []timing.Launch
+		for i, launch := range p.Launches {
+			if !launch.Setup {
+				launches = append(launches, timing.Launch{Kernel: instance.bound[i], Grid: launch.Grid})
 			}
-			s.resize(batch)
-			s.dropped = 0
 		}
+		subject.Copies = append(subject.Copies, launches)
 	}
-	return nil
+	return subject
 }
 
 // poisonResults makes sure that the check after timing sees only what timed launches wrote.
-func (m *measurement) poisonResults() error {
-	for _, s := range m.samplers {
-		result := s.plan.buffers[kernels.Result]
-		if err := m.run.queue.Fill(result.inner, 0, result.bytes, poisons[0]); err != nil {
-			return err
-		}
-	}
-	return m.run.queue.Finish()
-}
-
-// sampleInTurn alternates AB and BA, so that drift favours neither plan. A round counts only
-// if every plan's sample does, which keeps the samples in pairs.
-func (m *measurement) sampleInTurn() error {
-	order := slices.Clone(m.samplers)
-	var roundShare float64
-	for round, kept := 0, 0; kept < mostRounds; round++ {
-		start := m.spent()
-		if start+roundShare > samplingEnds && (kept > 0 || round >= mostRetries) {
-			break
-		}
-		taken := map[*sampler]float64{}
-		for _, s := range order {
-			s.announce(m.spent())
-			ns, valid, err := s.sample()
-			if err != nil {
-				return err
-			}
-			if valid {
-				taken[s] = ns
-			}
-		}
-		if len(taken) == len(order) {
-			kept++
-			for s, ns := range taken {
-				s.samples = append(s.samples, ns)
-			}
-		}
-		slices.Reverse(order)
-		roundShare = m.spent() - start
-	}
-	return nil
-}
-
-// traceEvents is apart from the samples because each event costs the device microseconds.
-func (m *measurement) traceEvents() error {
-	for range mostEventPasses {
-		for _, s := range m.samplers {
-			if time.Since(m.began)+s.estimate > m.budget {
-				return nil
-			}
-			s.announce(m.spent())
-			if err := s.traceEvents(); err != nil {
-				return err
+func (r *run) poisonResults() error {
+	for _, p := range r.healthy() {
+		for _, instance := range p.withCopies() {
+			if result, found := instance.buffers[kernels.Result]; found {
+				if err := r.queue.Fill(result.inner, 0, result.bytes, poisons[0]); err != nil {
+					return err
+				}
 			}
 		}
 	}
 	return nil
+}
+
+func (r *run) summarise(p *plan) {
+	if len(p.series.NS) == 0 {
+		p.outcome.Fail(profiler.Unsupported, fmt.Sprintf("it ran, but gave no usable time: %d samples had impossible timestamps, and the host fell behind in %d",
+			p.series.Impossible, p.series.Late))
+		return
+	}
+	var operations float64
+	if r.problem != nil {
+		operations = r.problem.Operations()
+	}
+	p.outcome.Timing = p.series.Timing(operations, p.outcome.Bytes)
+	timed := 0
+	for i, launch := range p.Launches {
+		if !launch.Setup {
+			p.outcome.Kernels[i].Events = p.series.MedianEvents(timed)
+			timed++
+		}
+	}
+	if p.blame != profiler.WorkingOnBreakdown {
+		for _, warning := range p.series.Doubts(p.blame, r.queue.Tick()) {
+			r.warn("%s", warning)
+		}
+	}
 }

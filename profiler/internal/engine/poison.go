@@ -2,7 +2,9 @@ package engine
 
 import (
 	"bytes"
+	"maps"
 	"math/bits"
+	"slices"
 
 	"gputop/internal/parallel"
 )
@@ -32,19 +34,30 @@ func findPoisoned(data []byte, elementSize int64, poison byte) elementSet {
 	return found
 }
 
-func (s elementSet) intersect(other elementSet) elementSet {
-	for i := range other {
-		s[i] &= other[i]
+// suspects holds the pieces of a tensor that have poison, by their first element.
+type suspects map[int64]elementSet
+
+// add keeps those of a piece's elements that an earlier run, if there was one, suspected too.
+func (s suspects) add(start int64, found elementSet, earlier suspects) {
+	if earlier != nil && earlier[start] == nil {
+		return
 	}
-	return s
+	for i, word := range earlier[start] {
+		found[i] &= word
+	}
+	if slices.Max(found) != 0 {
+		s[start] = found
+	}
 }
 
-func (s elementSet) countAndFirst() (count, first int64) {
-	for i, word := range s {
-		if count == 0 && word != 0 {
-			first = int64(i*64 + bits.TrailingZeros64(word))
+func (s suspects) countAndFirst() (count, first int64) {
+	for _, start := range slices.Sorted(maps.Keys(s)) {
+		for i, word := range s[start] {
+			if count == 0 && word != 0 {
+				first = start + int64(i*64+bits.TrailingZeros64(word))
+			}
+			count += int64(bits.OnesCount64(word))
 		}
-		count += int64(bits.OnesCount64(word))
 	}
 	return count, first
 }

@@ -1,12 +1,10 @@
 package engine
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"hash/crc32"
 	"slices"
-	"time"
 
 	"gputop/kernels"
 	"gputop/kernels/op"
@@ -27,19 +25,36 @@ func (r *run) judge(p *plan, context string, check func(*plan) error) error {
 	}
 	p.outcome.Fail(profiler.Wrong, context+string(wrong))
 	delete(r.result.Tensors, "dst."+p.outcome.Fusion)
-	r.result.Speedup = nil
+	if _, _, both := r.compared(); !both {
+		r.result.Speedup, r.result.Difference = nil, nil
+	}
 	return nil
 }
 
 func (r *run) verifyAll() error {
-	for _, p := range r.healthy() {
-		if err := r.judge(p, "", r.verify); err != nil {
+	if err := r.judgeEach("", r.verify); err != nil || len(r.healthy()) == 0 {
+		return err
+	}
+	if r.problem.Kind != op.GEMM || r.problem.Product.Accumulator == op.I32 {
+		return nil
+	}
+	r.announce(nil, "making small integers", r.hostDeadline())
+	inputs, restore := ref.SmallIntegers(r.problem, r.request.Seed, r.inputs)
+	defer restore()
+	return r.judgeEach("on small integers, whose sums are exact: ", func(p *plan) error {
+		if err := r.execute(p, inputs); err != nil {
 			return err
 		}
-		if p.outcome.Status == profiler.OK && r.problem.Kind == op.GEMM && r.problem.Product.Accumulator != op.I32 {
-			if err := r.judge(p, "on small integers, whose sums are exact: ", r.verifySmallIntegers); err != nil {
-				return err
-			}
+		err := verdict(r.compare(p, inputs))
+		p.outcome.Check.SmallIntegers = err == nil
+		return err
+	})
+}
+
+func (r *run) judgeEach(context string, check func(*plan) error) error {
+	for _, p := range r.healthy() {
+		if err := r.judge(p, context, check); err != nil {
+			return err
 		}
 		r.share()
 	}
@@ -59,57 +74,54 @@ func (r *run) verify(p *plan) error {
 	if err := verdict(report); err != nil {
 		return err
 	}
+	p.verified = crc32.ChecksumIEEE(r.answer)
+	if p.blame == profiler.WorkingOnBreakdown {
+		return nil
+	}
 	r.warnOfWeakCheck(report)
-	p.verified = crc32.ChecksumIEEE(r.answer())
 	if r.request.Keep {
-		r.keep("dst."+p.outcome.Fusion, slices.Clone(r.answer()))
+		r.keep("dst."+p.outcome.Fusion, slices.Clone(r.answer))
+	}
+	if first, second, both := r.compared(); both && p == second {
+		return r.compareAnswers(first)
 	}
 	return nil
-}
-
-func (r *run) verifySmallIntegers(p *plan) error {
-	inputs := ref.SmallIntegers(r.problem, r.request.Seed, r.inputs)
-	if err := r.execute(p, inputs); err != nil {
-		return err
-	}
-	err := verdict(r.compare(p, inputs))
-	p.outcome.Check.SmallIntegers = err == nil
-	return err
 }
 
 // verifyAfterTiming checks what the timed launches left, for races that one run does not show.
 func (r *run) verifyAfterTiming() error {
-	for _, p := range r.healthy() {
-		err := r.judge(p, "after timing: ", func(p *plan) error {
-			r.announce(p, "checking again", r.hostDeadline())
-			if err := errors.Join(r.checkGuards(p), r.queue.Read(p.buffers[kernels.Result].inner, 0, r.answer())); err != nil {
+	return r.judgeEach("after timing: ", func(p *plan) error {
+		all := p.withCopies()
+		for _, instance := range all[:min(len(all), p.series.Runs)] {
+			if err := r.verifyAgain(instance); err != nil {
 				return err
 			}
-			if crc32.ChecksumIEEE(r.answer()) == p.verified {
-				return nil
-			}
-			if err := verdict(r.compare(p, r.inputs)); err != nil {
-				return err
-			}
-			if p.outcome.Check.Checked < p.outcome.Check.Outputs {
-				return wrongAnswer("the same inputs gave another answer, outside the checked samples")
-			}
-			return nil
-		})
-		if err != nil {
-			return err
 		}
+		return nil
+	})
+}
+
+func (r *run) verifyAgain(p *plan) error {
+	r.announce(p, "checking again", r.hostDeadline())
+	if err := errors.Join(r.checkGuards(p), r.queue.Read(p.buffers[kernels.Result].inner, 0, r.answer)); err != nil {
+		return err
+	}
+	if crc32.ChecksumIEEE(r.answer) == p.verified {
+		return nil
+	}
+	if err := verdict(r.compare(p, r.inputs)); err != nil {
+		return err
+	}
+	if p.outcome.Check.Checked < p.outcome.Check.Outputs {
+		return wrongAnswer("the same inputs gave another answer, outside the checked samples")
 	}
 	return nil
 }
 
-// answer is the destination, once a plan's last output has been read back.
-func (r *run) answer() []byte { return r.readback[:r.problem.Dst.Bytes()] }
-
 func (r *run) compare(p *plan, inputs ref.Inputs) ref.Report {
 	r.announce(p, "checking the answer", r.hostDeadline())
-	options := ref.Options{Fused: p.outcome.Fusion != profiler.Unfused && r.request.Fusion != profiler.FusionOff, Seed: r.request.Seed, RandomFactors: r.randomFactors}
-	return ref.Check(r.problem, inputs, ref.NewArray(r.problem.Dst, r.answer()), options)
+	options := ref.Options{Stages: p.stages, Seed: r.request.Seed, RandomFactors: r.randomFactors}
+	return ref.Check(r.problem, inputs, ref.NewArray(r.problem.Dst, r.answer), options)
 }
 
 func verdict(report ref.Report) error {
@@ -129,67 +141,4 @@ func (r *run) warnOfWeakCheck(report ref.Report) {
 	if percent(report.TooWide) > 100-mostly {
 		r.warn("%d%% of the outputs have an error bound too wide to judge them by", percent(report.TooWide))
 	}
-}
-
-// execute runs the very kernels that get timed, one at a time, and reads back each output.
-func (r *run) execute(p *plan, inputs ref.Inputs) error {
-	r.announce(p, "sending inputs", r.hostDeadline())
-	if err := r.prepare(p, inputs); err != nil {
-		return err
-	}
-	for i := range p.Launches {
-		if err := r.launchOverPoison(p, i); err != nil {
-			// A stray write explains a missing one, so it goes first.
-			return cmp.Or(r.checkGuards(p), err)
-		}
-	}
-	return r.checkGuards(p)
-}
-
-func (r *run) checkGuards(p *plan) error {
-	broken, err := r.brokenGuard(p)
-	if broken != "" {
-		return wrongAnswer(broken)
-	}
-	return err
-}
-
-func (r *run) launchOverPoison(p *plan, index int) error {
-	launch := p.Launches[index]
-	output, data := p.buffers[launch.Output.Name], r.readback[:launch.Output.Bytes()]
-	var unwritten elementSet
-	for _, poison := range poisons {
-		if err := errors.Join(r.queue.Fill(output.inner, 0, output.bytes, poison), r.queue.Finish()); err != nil {
-			return err
-		}
-		if err := r.launchAndWait(p, index); err != nil {
-			return err
-		}
-		r.announce(p, "reading "+launch.Name, r.hostDeadline())
-		if err := r.queue.Read(output.inner, 0, data); err != nil {
-			return err
-		}
-		unwritten = findPoisoned(data, launch.Output.Type.Size(), poison).intersect(unwritten)
-		if count, _ := unwritten.countAndFirst(); count == 0 {
-			return nil
-		}
-	}
-	count, first := unwritten.countAndFirst()
-	at, _ := launch.Output.Locate(first)
-	return wrongAnswer(fmt.Sprintf("%s left %d of its %d outputs unwritten, the first at %s",
-		launch.Name, count, launch.Output.Stored(), ref.Position(launch.Output.Shape, at)))
-}
-
-func (r *run) launchAndWait(p *plan, index int) error {
-	const slow = 10 * time.Second
-	r.announce(p, "running "+p.Launches[index].Name, r.launchDeadline())
-	began := time.Now()
-	if _, err := r.queue.Launch(p.bound[index], p.Launches[index].Grid, false); err != nil {
-		return err
-	}
-	err := r.queue.Finish()
-	if time.Since(began) > slow {
-		r.warn("this device is slow for this problem: one launch takes over %s", slow)
-	}
-	return err
 }

@@ -1,15 +1,10 @@
-package engine
+package timing
 
 import (
-	_ "embed"
-	"fmt"
 	"time"
 
 	"gputop/device"
 )
-
-//go:embed gate.cl
-var gateSource string
 
 const (
 	longestGate = 20 * time.Millisecond
@@ -28,20 +23,6 @@ type gate struct {
 	spins  uint32
 	kernel device.Kernel
 	event  device.Event
-}
-
-func (r *run) newGate() (*gate, error) {
-	b := r.programs.build(source{text: gateSource})
-	if b.err != nil {
-		return nil, fmt.Errorf("building the timing gate: %w", b.err)
-	}
-	sink, err := r.queue.Alloc(4)
-	if err != nil {
-		return nil, err
-	}
-	r.owned = append(r.owned, sink)
-	// The first guess is slow, so the first gate errs on the short side.
-	return &gate{queue: r.queue, program: b.program, sink: sink, nsPerSpin: 10}, nil
 }
 
 func (g *gate) shut(length time.Duration) (err error) {

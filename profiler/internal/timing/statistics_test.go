@@ -1,4 +1,4 @@
-package engine
+package timing
 
 import (
 	"math/rand/v2"
@@ -21,15 +21,8 @@ func TestVerdicts(t *testing.T) {
 			fused = append(fused, drift*(1+c.noise*(random.Float64()-0.5)))
 			unfused = append(unfused, drift*c.ratio*(1+c.noise*(random.Float64()-0.5)))
 		}
-		if got := compareSamples(fused, unfused); got.Verdict != c.want || got.Interval[0] > got.Ratio || got.Interval[1] < got.Ratio {
+		if got := Compare(fused, unfused); got.Verdict != c.want || got.Interval[0] > got.Ratio || got.Interval[1] < got.Ratio {
 			t.Errorf("%+v gives %+v", c, *got)
 		}
-	}
-}
-
-func TestPoisonIsFoundOnlyAsWholeElements(t *testing.T) {
-	data := []byte{1, 9, 9, 1, 9, 9, 1, 9, 9, 9}
-	if count, first := findPoisoned(data, 2, 9).countAndFirst(); count != 2 || first != 2 {
-		t.Errorf("%d poisoned, the first at %d", count, first)
 	}
 }

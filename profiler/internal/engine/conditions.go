@@ -1,0 +1,103 @@
+package engine
+
+import (
+	"fmt"
+	"runtime"
+	"syscall"
+	"time"
+
+	"github.com/dustin/go-humanize/english"
+	"github.com/shirou/gopsutil/v3/cpu"
+
+	"gputop/device"
+	"gputop/device/telemetry"
+)
+
+const (
+	readingEvery = 150 * time.Millisecond
+	// Others may take this share of a CPU device before its times are in doubt.
+	tolerableLoad = 0.15
+)
+
+// conditions are what went on around a measurement.
+type conditions struct {
+	readings []device.Readings
+	// othersShare is how much of the host's processors other programs took.
+	othersShare float64
+}
+
+// watchConditions runs until stop, which gives the warnings.
+func watchConditions(info device.Info) (stop func() []string) {
+	if info.Type == device.CPU {
+		began := readProcessorTimes()
+		return func() []string {
+			return conditions{othersShare: readProcessorTimes().othersShareSince(began)}.warnings()
+		}
+	}
+	stopped, taken := make(chan struct{}), make(chan []device.Readings)
+	go func() {
+		readings := []device.Readings{telemetry.Read(info.PCIAddress)}
+		for ticks := time.Tick(readingEvery); ; {
+			select {
+			case <-ticks:
+				readings = append(readings, telemetry.Read(info.PCIAddress))
+			case <-stopped:
+				taken <- readings
+				return
+			}
+		}
+	}()
+	return func() []string {
+		close(stopped)
+		return conditions{readings: <-taken}.warnings()
+	}
+}
+
+func (c conditions) warnings() (warnings []string) {
+	var others, throttled int
+	var cause, clock string
+	for _, reading := range c.readings {
+		if reading.OtherProcesses != nil {
+			others = max(others, int(*reading.OtherProcesses)-1) // One is this worker.
+		}
+		if reading.Throttle == "" || reading.Throttle == "none" {
+			continue
+		}
+		if throttled, cause = throttled+1, reading.Throttle; reading.ClockMHz != nil {
+			clock = fmt.Sprintf(" to %.0f MHz", *reading.ClockMHz)
+		}
+	}
+	if throttled > 0 {
+		warnings = append(warnings, fmt.Sprintf("the device was throttled%s (%s) in %d of %d readings during timing, so a short burst would run faster",
+			clock, cause, throttled, len(c.readings)))
+	}
+	if others > 0 {
+		warnings = append(warnings, english.Plural(others, "other process", "other processes")+" had the device open during timing, and may have slowed it")
+	}
+	if c.othersShare > tolerableLoad {
+		warnings = append(warnings, fmt.Sprintf("the host was busy: other programs took %.0f%% of the processors that this device runs on", 100*c.othersShare))
+	}
+	return warnings
+}
+
+// processorTimes are in seconds: of all cores, of those at work, and of this process.
+type processorTimes struct{ all, busy, own float64 }
+
+func readProcessorTimes() processorTimes {
+	var usage syscall.Rusage
+	times, err := cpu.Times(false)
+	if err != nil || len(times) == 0 || syscall.Getrusage(syscall.RUSAGE_SELF, &usage) != nil {
+		return processorTimes{}
+	}
+	t := times[0]
+	busy := t.User + t.Nice + t.System + t.Steal
+	return processorTimes{busy + t.Idle + t.Iowait + t.Irq + t.Softirq, busy, time.Duration(usage.Utime.Nano() + usage.Stime.Nano()).Seconds()}
+}
+
+// othersShareSince is 0 for a span too short for the kernel's counts of hundredths.
+func (t processorTimes) othersShareSince(began processorTimes) float64 {
+	if t.all-began.all < 0.15*float64(runtime.NumCPU()) {
+		return 0
+	}
+	return (t.busy - began.busy - (t.own - began.own)) / (t.all - began.all)
+}

@@ -1,0 +1,44 @@
+package engine
+
+import (
+	"cmp"
+	"time"
+
+	"gputop/device"
+	"gputop/kernels/op"
+)
+
+const usualBuildDeadline = 2 * time.Minute
+
+func seconds(count float64) time.Duration {
+	return time.Duration(min(count, 1e6) * float64(time.Second))
+}
+
+func (r *run) buildDeadline() time.Duration { return cmp.Or(r.request.Timeout, usualBuildDeadline) }
+
+// launchDeadline allows for the plainest kernel on a slow device, and for PoCL, which
+// compiles again at the first launch.
+func (r *run) launchDeadline() time.Duration {
+	if r.request.Timeout > 0 || r.problem == nil {
+		return cmp.Or(r.request.Timeout, 30*time.Second)
+	}
+	perUnit := 5e6
+	if r.problem.Kind == op.GEMM {
+		perUnit = 1e8
+	}
+	if r.info.Type != device.CPU {
+		perUnit *= 4
+	}
+	outputs := float64(r.problem.Dst.Stored() * int64(len(r.problem.Post)))
+	units := float64(max(1, r.info.ComputeUnits))
+	return seconds(20 + r.problem.Operations()/perUnit/units + outputs/5e6/units)
+}
+
+// hostDeadline is for making, moving and checking data. It only has to catch a stuck driver.
+func (r *run) hostDeadline() time.Duration {
+	var steps int
+	if r.problem != nil {
+		steps = len(r.problem.Post)
+	}
+	return seconds(120 + 10*float64(steps) + float64(r.hostBytes())/5e6)
+}

@@ -1,0 +1,89 @@
+// Package explain says what limits a plan, and why fusion gained what it did. It is
+// arithmetic on a result's own figures, and touches no device.
+package explain
+
+import (
+	"maps"
+	"math"
+	"slices"
+
+	"gputop/kernels"
+	"gputop/kernels/op"
+	"gputop/profiler"
+)
+
+// Model is a device's limits, as they bear on one problem.
+type Model struct {
+	Problem    *op.Problem
+	Peaks      profiler.Peaks
+	CacheBytes int64
+	Cache      profiler.Cache
+}
+
+// Bound adds up, launch by launch, the longest of the launch floor, the time to move the
+// launch's bytes, and the time for a GEMM's products.
+func (m Model) Bound(plan kernels.Plan, medianNS int64) *profiler.Bound {
+	resident := m.Cache != profiler.CacheCold && Footprint(plan) <= m.CacheBytes
+	spent, written := map[string]float64{}, map[string]bool{}
+	var least float64
+	for _, launch := range plan.Launches {
+		if launch.Setup {
+			continue
+		}
+		written[launch.Output.Name] = launch.Output.Name != kernels.Result
+		limits := m.limits(launch, resident, written)
+		by := largest(limits)
+		spent[by] += limits[by]
+		least += limits[by]
+	}
+	return &profiler.Bound{By: largest(spent), LeastNS: int64(math.Round(least)), Share: least / float64(max(1, medianNS))}
+}
+
+// limits takes an intermediate from the cache if the whole launch fits there.
+func (m Model) limits(launch kernels.Launch, resident bool, intermediate map[string]bool) map[string]float64 {
+	var all, outside int64
+	for _, arg := range launch.Args {
+		if all += arg.Bytes(); !resident && !intermediate[arg.Name] {
+			outside += arg.Bytes()
+		}
+	}
+	if all > m.CacheBytes {
+		outside = all
+	}
+	limits := map[string]float64{
+		profiler.ByLaunches: float64(m.Peaks.LaunchNS),
+		profiler.ByMemory:   1e9 * float64(outside) / m.Peaks.BytesPerS,
+	}
+	if outside < all {
+		limits[profiler.ByCache] = 1e9 * float64(all) / m.Peaks.CacheBytesPerS
+	}
+	if peak := m.Peaks.OpsPerS(m.Problem); peak > 0 && launch.Role == kernels.RoleMain && m.Problem.Kind == op.GEMM {
+		limits[profiler.ByCompute] = 1e9 * m.Problem.Operations() / peak
+	}
+	return limits
+}
+
+func largest(values map[string]float64) (name string) {
+	for _, candidate := range slices.Sorted(maps.Keys(values)) {
+		if name == "" || values[candidate] > values[name] {
+			name = candidate
+		}
+	}
+	return name
+}
+
+// Footprint is the size of the buffers that a plan's timed launches touch.
+func Footprint(plan kernels.Plan) (total int64) {
+	sizes := map[string]int64{}
+	for _, launch := range plan.Launches {
+		for _, arg := range launch.Args {
+			if !launch.Setup {
+				sizes[arg.Name] = max(sizes[arg.Name], arg.Bytes())
+			}
+		}
+	}
+	for _, size := range sizes {
+		total += size
+	}
+	return total
+}

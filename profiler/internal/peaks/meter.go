@@ -1,0 +1,125 @@
+package peaks
+
+import (
+	_ "embed"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+	"time"
+
+	"gputop/device"
+	"gputop/profiler/internal/programs"
+	"gputop/profiler/internal/timing"
+)
+
+//go:embed memory.cl
+var memoryText string
+
+// ErrUnmeasurable is wrapped where the device works, but gave no peak.
+var ErrUnmeasurable = errors.New("the peak could not be measured")
+
+// longEnough hides what an event costs.
+const longEnough = 2 * time.Millisecond
+
+// meter runs micro-kernels, each for Budget.
+type meter struct {
+	timing.Setup
+	cache *programs.Cache
+	owned []any
+}
+
+func (m *meter) release() {
+	for _, handle := range slices.Backward(m.owned) {
+		m.Queue.Release(handle)
+	}
+}
+
+func (m *meter) buffer(bytes int64, pattern byte) (device.Buffer, error) {
+	buffer, err := m.Queue.Alloc(bytes)
+	if err != nil {
+		return 0, err
+	}
+	m.owned = append(m.owned, buffer)
+	return buffer, m.Queue.Fill(buffer, 0, bytes, pattern)
+}
+
+func (m *meter) kernel(source programs.Source, entry string, args ...any) (device.Kernel, error) {
+	built := m.cache.Build(source)
+	if built.Err != nil {
+		return 0, fmt.Errorf("%w: its kernel does not build: %.200s", ErrUnmeasurable, built.Log)
+	}
+	kernel, err := m.Queue.Bind(built.Program, entry, args...)
+	if err == nil {
+		m.owned = append(m.owned, kernel)
+	}
+	return kernel, err
+}
+
+func (m *meter) once(kernel device.Kernel, grid device.Grid) (time.Duration, error) {
+	event, err := m.Queue.Launch(kernel, grid, true)
+	if err != nil {
+		return 0, err
+	}
+	defer m.Queue.Release(event)
+	if err := m.Queue.Finish(); err != nil {
+		return 0, err
+	}
+	times, err := m.Queue.Times(event)
+	return time.Duration(times.End - times.Start), err
+}
+
+// fastest gives the most work-items a second. A grid that may grow does so until it lasts long enough.
+func (m *meter) fastest(kernel device.Kernel, grid device.Grid, grows bool) (best float64, err error) {
+	const fewestLaunches, mostItems = 3, 1 << 29
+	// The first launch may compile, and must not count against the budget.
+	_, err = m.once(kernel, grid)
+	began := time.Now()
+	for launches := 0; err == nil && (launches < fewestLaunches || time.Since(began) < m.Budget); launches++ {
+		var took time.Duration
+		items := grid.Groups * grid.GroupSize
+		if took, err = m.once(kernel, grid); took > 0 && (took > longEnough/2 || !grows || items >= mostItems) {
+			best = max(best, float64(items)/took.Seconds())
+		} else if grows && items < mostItems {
+			grid.Groups, launches = 2*grid.Groups, 0
+		}
+	}
+	if err == nil && best == 0 {
+		err = fmt.Errorf("%w: the device's clock gave no usable time", ErrUnmeasurable)
+	}
+	return best, err
+}
+
+func (m *meter) compute(u unit) (opsPerS float64, err error) {
+	const roomForAnyGroup = 64 << 10
+	zeros, err := m.buffer(roomForAnyGroup, 0)
+	counts, countsErr := m.buffer(roomForAnyGroup, 0)
+	if err := errors.Join(err, countsErr); err != nil {
+		return 0, err
+	}
+	kernel, err := m.kernel(u.source, "count", zeros, counts, uint32(1), uint32(1))
+	if err != nil {
+		return 0, err
+	}
+	itemsPerS, err := m.fastest(kernel, device.Grid{Groups: 24 * max(1, m.Device.ComputeUnits), GroupSize: u.groupSize}, true)
+	var word [4]byte
+	if err := errors.Join(err, m.Queue.Read(counts, 4*(u.groupSize-1), word[:])); err != nil {
+		return 0, err
+	}
+	if counted := math.Float32frombits(binary.LittleEndian.Uint32(word[:])); math.Round(float64(counted)) != float64(u.steps) {
+		return 0, fmt.Errorf("%w: its kernel counted %g steps, not %d", ErrUnmeasurable, counted, u.steps)
+	}
+	return 2 * float64(u.steps*u.products) * itemsPerS, nil
+}
+
+func chunkBytes(info device.Info) int64 {
+	if info.Type == device.CPU {
+		return 64
+	}
+	return 16
+}
+
+func memorySource(info device.Info) programs.Source {
+	return programs.Source{Text: memoryText, Options: fmt.Sprintf("-DCHUNK=uint%d", chunkBytes(info)/4)}
+}

@@ -1,0 +1,184 @@
+package timing
+
+import (
+	"errors"
+	"time"
+
+	"gputop/device"
+)
+
+const (
+	mostLaunches = 256
+	// Launches longer than this keep the queue full by themselves.
+	longLaunch = 100 * time.Microsecond
+	// A run longer than this outlasts whatever the caches held before it.
+	longRun = 50 * time.Millisecond
+)
+
+// sampler times one subject.
+type sampler struct {
+	Subject
+	Series
+	*tools
+	// launches is how many one run has.
+	launches int
+	// hostPerLaunch is how long the host is allowed for each enqueue.
+	hostPerLaunch time.Duration
+	estimate      time.Duration
+	mostRepeats   int
+}
+
+func newSampler(subject Subject, t *tools) *sampler {
+	s := &sampler{Subject: subject, tools: t, launches: len(subject.Copies[0]), hostPerLaunch: 10 * time.Microsecond}
+	s.Events = make([][]device.Times, s.launches)
+	s.mostRepeats = max(1, mostLaunches/s.launches-1)
+	if s.Evict {
+		s.mostRepeats = min(s.mostRepeats, max(1, len(s.Copies)-1))
+	}
+	return s
+}
+
+func (s *sampler) resize(batch time.Duration) {
+	perRepeat := max(s.estimate, 1)
+	if s.gated() {
+		perRepeat += s.hostPerLaunch * time.Duration(s.launches)
+	}
+	s.Repeats = min(max(1, int(batch/perRepeat)), s.mostRepeats)
+}
+
+func (s *sampler) gated() bool {
+	return s.gate != nil && s.estimate < longLaunch*time.Duration(s.launches)
+}
+
+// batch is what some runs left behind.
+type batch struct {
+	// times are those of the marked launches.
+	times []device.Times
+	// wall is the host's time from the first enqueue to the end.
+	wall time.Duration
+	// late says that the gate opened before the last enqueue.
+	late bool
+}
+
+// submit runs the subject some times over, with an event on each launch that marked picks.
+func (s *sampler) submit(runs int, gated bool, marked func(position int) bool) (b batch, err error) {
+	count := runs * s.launches
+	if s.Evict {
+		err = s.evict()
+	}
+	if gated && err == nil {
+		err = s.gate.shut(s.hostPerLaunch * time.Duration(count+16))
+	}
+	if err != nil {
+		return b, err
+	}
+	began := time.Now()
+	events, err := s.enqueue(runs, marked)
+	defer func() {
+		for _, event := range events {
+			s.queue.Release(event)
+		}
+	}()
+	if gated && err == nil {
+		b.late, err = s.queue.Ended(s.gate.event)
+		s.adaptGate(time.Since(began)/time.Duration(count), count, b.late)
+	}
+	err = errors.Join(err, s.queue.Finish())
+	if b.wall = time.Since(began); gated && err == nil {
+		err = s.gate.learn()
+	}
+	b.times = make([]device.Times, len(events))
+	for i := 0; i < len(events) && err == nil; i++ {
+		b.times[i], err = s.queue.Times(events[i])
+	}
+	return b, err
+}
+
+func (s *sampler) enqueue(runs int, marked func(position int) bool) (events []device.Event, err error) {
+	for run := range runs {
+		for i, launch := range s.Copies[s.Runs%len(s.Copies)] {
+			wanted := marked(run*s.launches + i)
+			event, err := s.queue.Launch(launch.Kernel, launch.Grid, wanted)
+			if err != nil {
+				return events, err
+			}
+			if wanted {
+				events = append(events, event)
+			}
+		}
+		s.Runs++
+	}
+	return events, s.queue.Flush()
+}
+
+// adaptGate keeps the gate at about twice what the host needs, and shrinks the batch once
+// the longest gate is too short.
+func (s *sampler) adaptGate(perLaunch time.Duration, count int, late bool) {
+	switch {
+	case !late:
+		s.hostPerLaunch = (7*s.hostPerLaunch + 2*perLaunch) / 8
+	case s.hostPerLaunch*time.Duration(count) < longestGate:
+		s.hostPerLaunch *= 2
+	default:
+		s.mostRepeats = max(1, s.Repeats/2)
+		s.Repeats = s.mostRepeats
+	}
+}
+
+// sample times one batch between two events. An untimed repeat goes first, so that the
+// caches hold this subject's code and, unless it has copies, its data.
+func (s *sampler) sample() (ns float64, valid bool, err error) {
+	repeats, lead, gated := s.Repeats, 1, s.gated()
+	if s.estimate > longRun {
+		lead = 0
+	}
+	first, last := max(lead*s.launches-1, 0), (lead+repeats)*s.launches-1
+	b, err := s.submit(lead+repeats, gated, func(position int) bool { return position == first || position == last })
+	if err != nil {
+		return 0, false, err
+	}
+	from, to := b.times[0].End, b.times[len(b.times)-1].End
+	if lead == 0 {
+		from = b.times[0].Start
+	}
+	span := time.Duration(to - from)
+	switch {
+	// Some drivers' clocks run backwards, stand still, or outrun the wall clock.
+	case span <= 0 || span > b.wall*21/20 || b.times[0].End < b.times[0].Start:
+		s.Impossible++
+		return 0, false, nil
+	case b.late:
+		s.Late++
+		return 0, false, nil
+	case !gated:
+		s.HostPacedNS = append(s.HostPacedNS, float64(b.wall)/float64(lead+repeats))
+	}
+	s.compareClocks(time.Duration(to-min(b.times[0].Queued, b.times[0].Start)), b.wall)
+	s.estimate = span / time.Duration(repeats)
+	return float64(span) / float64(repeats), true, nil
+}
+
+// paceByHost times a batch as an application would issue it. Samples with no gate do that anyway.
+func (s *sampler) paceByHost() error {
+	if !s.gated() {
+		return nil
+	}
+	b, err := s.submit(s.Repeats+1, false, func(int) bool { return false })
+	s.HostPacedNS = append(s.HostPacedNS, float64(b.wall)/float64(s.Repeats+1))
+	return err
+}
+
+// traceEvents runs the subject once with an event on every launch.
+func (s *sampler) traceEvents() error {
+	b, err := s.submit(1, s.gated(), func(int) bool { return true })
+	if err != nil {
+		return err
+	}
+	for i, t := range b.times {
+		s.Events[i] = append(s.Events[i], t)
+	}
+	if s.estimate == 0 {
+		s.estimate = min(b.wall, time.Duration(max(1, b.times[len(b.times)-1].End-b.times[0].Start)))
+	}
+	return nil
+}

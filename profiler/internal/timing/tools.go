@@ -1,0 +1,75 @@
+package timing
+
+import (
+	"errors"
+	"slices"
+
+	"gputop/device"
+)
+
+// tools are what the samplers of one measurement share.
+type tools struct {
+	queue device.Queue
+	// gate is nil on a CPU, where the host and the device are the same cores.
+	gate    *gate
+	evictor Launch
+	owned   []any
+}
+
+func newTools(setup Setup, evicts bool) (*tools, error) {
+	t := &tools{queue: setup.Queue}
+	sink, err := t.alloc(4)
+	if err != nil {
+		return t, err
+	}
+	if setup.Device.Type != device.CPU {
+		// The first guess is slow, so the first gate errs on the short side.
+		t.gate = &gate{queue: t.queue, program: setup.Program, sink: sink, nsPerSpin: 10}
+	}
+	if !evicts {
+		return t, nil
+	}
+	const bytesPerItem = 16
+	bytes, groupSize := OverflowBytes(setup.Device), min(256, setup.Device.MaxGroupSize)
+	ballast, err := t.alloc(bytes)
+	if err != nil {
+		return t, err
+	}
+	kernel, err := t.queue.Bind(setup.Program, "evict", ballast, sink)
+	if err != nil {
+		return t, err
+	}
+	t.owned = append(t.owned, kernel)
+	t.evictor = Launch{kernel, device.Grid{Groups: bytes / bytesPerItem / groupSize, GroupSize: groupSize}}
+	// Memory that was never written may be one shared page.
+	return t, errors.Join(t.queue.Fill(ballast, 0, bytes, 0x5a), t.evict())
+}
+
+func (t *tools) alloc(bytes int64) (device.Buffer, error) {
+	buffer, err := t.queue.Alloc(bytes)
+	if err == nil {
+		t.owned = append(t.owned, buffer)
+	}
+	return buffer, err
+}
+
+func (t *tools) evict() error {
+	_, err := t.queue.Launch(t.evictor.Kernel, t.evictor.Grid, false)
+	return errors.Join(err, t.queue.Finish())
+}
+
+func (t *tools) release() {
+	for _, handle := range slices.Backward(t.owned) {
+		t.queue.Release(handle)
+	}
+}
+
+// OverflowBytes is enough data to push everything else out of a device's cache. GPU drivers
+// report their first level as the cache, so a GPU gets twice the largest that any has.
+func OverflowBytes(info device.Info) int64 {
+	least := int64(512 << 20)
+	if info.Type == device.CPU {
+		least = 32 << 20
+	}
+	return min(max(least, 3*info.CacheBytes), info.MemoryBytes/8, info.MaxAllocBytes)
+}

@@ -1,0 +1,62 @@
+package report
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/charmbracelet/x/ansi"
+
+	"gputop/internal/text"
+	"gputop/internal/wording"
+	"gputop/profiler"
+)
+
+const proseWidth = 100
+
+func interval(ns [2]int64) string { return text.Duration(ns[0]) + " to " + text.Duration(ns[1]) }
+
+func (p *page) comparison(result profiler.Result) {
+	if result.Speedup != nil {
+		p.line("\n%s", wording.Speedup(*result.Speedup))
+	}
+	p.block("", ansi.Wordwrap(strings.Join(result.Explanation, " "), proseWidth, ""))
+	if result.Difference != nil {
+		p.line("\n%s", wording.Difference(*result.Difference))
+	}
+	if result.Breakdown != nil {
+		p.line("")
+		p.breakdown(*result.Breakdown, result.Plans[1])
+	}
+}
+
+func (p *page) breakdown(b profiler.Breakdown, unfused profiler.Plan) {
+	start := profiler.Saving{Status: unfused.Status, Launches: unfused.Launches()}
+	if unfused.Timing != nil {
+		start.MedianNS = unfused.MedianNS
+	}
+	rows := [][]string{{"fused so far", "status", "launches", "time", "saves", "95% interval"}, savingRow("nothing", start)}
+	for _, step := range b.Steps {
+		rows = append(rows, savingRow("+ "+step.Step, step))
+	}
+	if b.ChainKernel != nil {
+		rows = append(rows, savingRow("or: the chain as one kernel", *b.ChainKernel))
+	}
+	p.table("", rows)
+	for i, saving := range b.All() {
+		if saving.Status != profiler.OK {
+			p.line("%s: %s", rows[i+2][0], saving.Reason)
+		}
+	}
+}
+
+func savingRow(name string, s profiler.Saving) []string {
+	row := []string{name, string(s.Status), fmt.Sprint(s.Launches)}
+	if s.MedianNS > 0 {
+		row = append(row, text.Duration(s.MedianNS))
+	}
+	if s.SavedNS != nil {
+		lo, hi := float64(s.SavedIntervalNS[0]), float64(s.SavedIntervalNS[1])
+		row = append(row, signedDuration(float64(*s.SavedNS)), signedDuration(lo)+" to "+signedDuration(hi))
+	}
+	return row
+}

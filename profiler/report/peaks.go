@@ -1,0 +1,24 @@
+package report
+
+import (
+	"gputop/internal/text"
+	"gputop/profiler"
+)
+
+// Peaks is the table of a result that has them.
+func Peaks(result profiler.Result) string {
+	var p page
+	p.heading(result)
+	p.line("")
+	rows := [][]string{
+		{"memory", text.Bandwidth(result.Peaks.BytesPerS)},
+		{"cache", text.Bandwidth(result.Peaks.CacheBytesPerS)},
+		{"launch floor", text.Duration(result.Peaks.LaunchNS)},
+	}
+	for _, peak := range result.Peaks.Compute {
+		rows = append(rows, []string{string(peak.Type) + " " + peak.Unit, text.Throughput(peak.OpsPerS, !peak.Type.IsFloat())})
+	}
+	p.table("", rows)
+	p.warnings(result)
+	return p.String()
+}
