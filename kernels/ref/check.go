@@ -17,7 +17,8 @@ const mostOutputs = 1 << 23
 
 // Options say which plan produced an answer, and how to sample it.
 type Options struct {
-	// Stages say where the plan stores, and so rounds.
+	Fused bool
+	// Stages, if given, say where a plan that is neither fused nor unfused stores, and so rounds.
 	Stages []op.Stage
 	Seed   uint64
 	// RandomFactors says that a GEMM's operands are seeded, so that its rounding errors
@@ -52,6 +53,9 @@ func (r Report) RelativeError() float64 {
 // Check compares a plan's destination with the reference: all of it if it is small, and
 // otherwise its edges and seeded samples. Padding is always checked in full.
 func Check(p *op.Problem, inputs Inputs, dst Array, options Options) Report {
+	if options.Stages == nil {
+		options.Stages = p.Stages(options.Fused)
+	}
 	c := &checker{problem: p, inputs: inputs, dst: dst, options: options, chain: newEvaluator(p, options.Stages, inputs)}
 	if p.Kind == op.GEMM {
 		c.checkGEMM()
