@@ -12,8 +12,17 @@ import (
 // Unknown reports that name is no kind of thing that exists. It offers the closest
 // known name, or the whole list when none is close.
 func Unknown(kind, name string, known []string) error {
-	name = name[:min(len(name), 80)]
-	sorted := slices.Sorted(slices.Values(known))
+	return &unknown{kind, name[:min(len(name), 80)], known}
+}
+
+// unknown searches only when it is shown, because a parser may try a name and throw the error away.
+type unknown struct {
+	kind, name string
+	known      []string
+}
+
+func (u *unknown) Error() string {
+	kind, name, sorted := u.kind, u.name, slices.Sorted(slices.Values(u.known))
 	best, bestDistance := "", max(1, len(name)/3)+1
 	for _, candidate := range sorted {
 		distance := levenshtein.ComputeDistance(strings.ToLower(name), strings.ToLower(candidate))
@@ -25,9 +34,9 @@ func Unknown(kind, name string, known []string) error {
 		}
 	}
 	if best != "" {
-		return fmt.Errorf("unknown %s %q: did you mean %q?", kind, name, best)
+		return fmt.Sprintf("unknown %s %q: did you mean %q?", kind, name, best)
 	}
-	return fmt.Errorf("unknown %s %q: choose from %s", kind, name, strings.Join(sorted, ", "))
+	return fmt.Sprintf("unknown %s %q: choose from %s", kind, name, strings.Join(sorted, ", "))
 }
 
 // sameLetters catches swapped keys, which cost two edits.

@@ -27,6 +27,14 @@ type collector struct {
 	logged map[string]int
 	// seen counts the problems, wanted or not.
 	seen int
+	// written has the words of a list's entries until all are counted, so that too many are refused at once.
+	written []written
+}
+
+type written struct {
+	at    lines.Place
+	index int
+	draft onednn.Draft
 }
 
 // wants counts a problem, and says whether its name is asked for.
@@ -51,6 +59,21 @@ func (c *collector) add(at lines.Place, entry Entry) error {
 	}
 	entry.Source = at.String()
 	c.Entries = append(c.Entries, entry)
+	return nil
+}
+
+// addWritten adds an entry that fillWritten will complete.
+func (c *collector) addWritten(at lines.Place, entry Entry, draft onednn.Draft) error {
+	c.written = append(c.written, written{at, len(c.Entries), draft})
+	return c.add(at, entry)
+}
+
+func (c *collector) fillWritten() error {
+	for _, w := range c.written {
+		if err := c.fill(&c.Entries[w.index], w.draft); err != nil {
+			return w.at.Blame(err)
+		}
+	}
 	return nil
 }
 

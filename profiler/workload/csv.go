@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"regexp"
 	"slices"
 	"strings"
 	"unicode"
@@ -15,6 +16,8 @@ import (
 )
 
 const separators = ",;\t"
+
+var totalLabel = regexp.MustCompile(`(?i)^\s*(grand |sub)?totals?:?\s*$`)
 
 // columnNames gives the column for each heading, without its case, spaces, hyphens and underscores.
 var columnNames = map[string]string{
@@ -111,6 +114,11 @@ func (c *collector) takeRow(at lines.Place, header, cells []string) error {
 	if len(r) == 0 || isHeader || strings.HasPrefix(cells[0], "#") && noSize != nil {
 		return nil
 	}
+	// Its sums would pass for a problem's sizes.
+	if slices.ContainsFunc(cells, totalLabel.MatchString) {
+		c.Warnings = append(c.Warnings, fmt.Sprintf("%s: the row of totals is not a problem", at))
+		return nil
+	}
 	entry, draft, err := r.parse()
 	if err != nil && !onednn.IsUnsupported(err) {
 		return at.Blame(err)
@@ -120,8 +128,7 @@ func (c *collector) takeRow(at lines.Place, header, cells []string) error {
 	}
 	if err != nil {
 		entry.Skipped = err.Error()
-	} else if err := c.fill(&entry, draft); err != nil {
-		return at.Blame(err)
+		return c.add(at, entry)
 	}
-	return c.add(at, entry)
+	return c.addWritten(at, entry, draft)
 }

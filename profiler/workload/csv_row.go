@@ -2,7 +2,6 @@ package workload
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"regexp"
 	"strconv"
@@ -78,33 +77,4 @@ func (r row) types() (string, error) {
 		}
 	}
 	return types, nil
-}
-
-var (
-	grouped = regexp.MustCompile(`^[1-9]\d{0,2}(([, '’\x{a0}\x{202f}]\d{3})+|(\.\d{3}){2,})$`)
-	// thousandOrOne is a thousand in Berlin and one in Boston.
-	thousandOrOne = regexp.MustCompile(`^[1-9]\d{0,2}\.\d{3}$`)
-	zeroFraction  = regexp.MustCompile(`[.,]0{1,2}$`)
-	notDigits     = regexp.MustCompile(`\D`)
-)
-
-// wholeNumber reads a positive one as a spreadsheet may have formatted it. An exponent is
-// refused, because what is shown with one has been rounded.
-func wholeNumber(cell string) (int64, error) {
-	text := zeroFraction.ReplaceAllString(cell, "")
-	if grouped.MatchString(text) {
-		text = notDigits.ReplaceAllString(text, "")
-	}
-	value, err := strconv.ParseInt(text, 10, 64)
-	switch {
-	case cell == "":
-		return 0, errors.New("the cell is empty")
-	case thousandOrOne.MatchString(text):
-		return 0, fmt.Errorf("%s is ambiguous: write it without the point", cell)
-	case errors.Is(err, strconv.ErrRange):
-		return 0, fmt.Errorf("%.40s is too large", cell)
-	case err != nil || value < 1:
-		return 0, fmt.Errorf("%.40q is not a positive whole number in plain digits", cell)
-	}
-	return value, nil
 }

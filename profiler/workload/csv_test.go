@@ -17,7 +17,8 @@ func TestCSVAsSpreadsheetsSaveIt(t *testing.T) {
 		"2024 results\n\n\tM\tN\tK\tTB\tpost\tdtype\tbatch\tcount\n\t1,024\t2.0\t3\tT\tbias + relu\tfloat16\t4\t12":                       want,
 		"sep=,\n\"m\", \"n\", \"k\", \"batch\"\n1, 2, 3, 1\n1, 2, 3, 2x1:3":                                                               "1 gemm 1x2x3 | 1 gemm 1x2x3 --batch 2x1:3",
 		"#,m,n,k,name\n#1,1,2,3,\"two\nlines\"":                                                                                           "1 gemm 1x2x3",
-		"m,n,k,dt\n1,2,3,int4":                                                                                                            "1 skipped: gputop has no type i4",
+		"name,m,n,k\na,1.024E+03,2.000000e+00,3\nTotal,1024,2,3":                                                                          "1 gemm 1024x2x3",
+		"m,n,k,dt\n1,2,3,int4": "1 skipped: gputop has no type i4",
 	})
 	read := mustRead(t, "file", "m,n,k,Name,alpha\n1,2,3,\"=fc, \"\"1\"\"\",2", Options{})
 	if read.Entries[0].Name != `=fc, "1"` || len(read.Warnings) != 1 || !strings.Contains(read.Warnings[0], `does not use "alpha"`) {

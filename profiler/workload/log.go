@@ -2,10 +2,9 @@ package workload
 
 import (
 	"bytes"
-	"cmp"
 	"fmt"
+	"hash/maphash"
 	"regexp"
-	"slices"
 
 	"gputop/profiler/workload/internal/lines"
 	"gputop/profiler/workload/internal/onednn"
@@ -13,8 +12,8 @@ import (
 
 const (
 	mostLineWarnings = 10
-	// mostRemembered bounds the text of the lines that are known by sight.
-	mostRemembered = 8 << 20
+	// mostKnown bounds the lines that are known by sight.
+	mostKnown = 2 * mostProblems
 	// unwanted stands for the entry of a line that --match leaves out.
 	unwanted = -1
 )
@@ -32,12 +31,15 @@ func isLogLine(line []byte) bool { return bytes.Contains(line, marker) && logLin
 // so it parses only those that it has not seen.
 type logReader struct {
 	*collector
-	known           map[string]int
-	remembered      int
-	cutOff, notMine int
+	// known finds a line's entry by 128 bits of its hash, which take less room than its text.
+	known                map[[2]uint64]int
+	seeds                [2]maphash.Seed
+	cutOff, notPrimitive int
 }
 
-func newLogReader(c *collector) *logReader { return &logReader{collector: c, known: map[string]int{}} }
+func newLogReader(c *collector) *logReader {
+	return &logReader{collector: c, known: map[[2]uint64]int{}, seeds: [2]maphash.Seed{maphash.MakeSeed(), maphash.MakeSeed()}}
+}
 
 // take allows for other output before a record, and for several records in a line.
 func (r *logReader) take(at lines.Place, line []byte) error {
@@ -69,7 +71,7 @@ func (r *logReader) takeRecord(at lines.Place, record []byte) error {
 			continue
 		case string(field) != "exec" && string(field) != "exec:external":
 		case component != "primitive":
-			r.notMine++
+			r.notPrimitive++
 		default:
 			return r.takeExecution(at, rest)
 		}
@@ -85,10 +87,10 @@ func (r *logReader) takeExecution(at lines.Place, fields []byte) error {
 		r.warnCutOff(at)
 		return nil
 	}
-	index, known := r.known[string(fields[:end])]
+	hash := [2]uint64{maphash.Bytes(r.seeds[0], fields[:end]), maphash.Bytes(r.seeds[1], fields[:end])}
+	index, known := r.known[hash]
 	if !known {
-		text := string(fields[:end])
-		execution, err := onednn.ParseExecution(text)
+		execution, err := onednn.ParseExecution(string(fields[:end]))
 		if err != nil {
 			r.warnCutOff(at)
 			return nil
@@ -96,51 +98,15 @@ func (r *logReader) takeExecution(at lines.Place, fields []byte) error {
 		if index, err = r.entryOf(at, execution); err != nil {
 			return err
 		}
-		if r.remembered += len(text); r.remembered > mostRemembered {
-			r.known, r.remembered = map[string]int{}, 0
+		if len(r.known) == mostKnown {
+			clear(r.known)
 		}
-		r.known[text] = index
+		r.known[hash] = index
 	}
 	if index != unwanted {
 		r.Entries[index].Count++
 	}
 	return nil
-}
-
-// entryOf finds the entry for an execution's problem, or adds one that has not been counted yet.
-func (r *logReader) entryOf(at lines.Place, execution onednn.Execution) (int, error) {
-	entry := Entry{Name: fmt.Sprintf("%.200s", execution.Name()), Count: 1}
-	if !r.wants(entry.Name) {
-		return unwanted, nil
-	}
-	primitive, refusal := execution.Primitive()
-	var draft onednn.Draft
-	if refusal == nil {
-		draft, refusal = primitive.Translate()
-	}
-	if err := r.fillTranslated(&entry, draft, refusal); err != nil {
-		return 0, at.Blame(err)
-	}
-	key := cmp.Or(entry.Problem, entry.Name+": "+entry.Skipped)
-	index, found := r.logged[key]
-	if found {
-		r.Entries[index].addNotes(entry.Notes)
-		return index, nil
-	}
-	if err := r.add(at, entry); err != nil {
-		return 0, err
-	}
-	index = len(r.Entries) - 1
-	r.logged[key], r.Entries[index].Count = index, 0
-	return index, nil
-}
-
-func (e *Entry) addNotes(notes []string) {
-	for _, note := range notes {
-		if len(e.Notes) < mostLineWarnings && !slices.Contains(e.Notes, note) {
-			e.Notes = append(e.Notes, note)
-		}
-	}
 }
 
 func (r *logReader) warnCutOff(at lines.Place) {
@@ -153,8 +119,8 @@ func (r *logReader) finish(name string, foundAny bool) error {
 	if r.cutOff > mostLineWarnings {
 		r.Warnings = append(r.Warnings, fmt.Sprintf("%s: %d lines in all are cut off or garbled", name, r.cutOff))
 	}
-	if r.notMine > 0 {
-		r.Warnings = append(r.Warnings, fmt.Sprintf("%s: only primitives count, and not its exec lines of graphs or microkernels (%d)", name, r.notMine))
+	if r.notPrimitive > 0 {
+		r.Warnings = append(r.Warnings, fmt.Sprintf("%s: only primitives count, and not its exec lines of graphs or microkernels (%d)", name, r.notPrimitive))
 	}
 	if !foundAny {
 		return fmt.Errorf("%s has no whole exec line of a primitive: run the program with ONEDNN_VERBOSE=1", name)

@@ -123,10 +123,7 @@ func (c *collector) addSweep(at lines.Place, l problemLine) error {
 		if entry.Name = cmp.Or(entry.Name, strings.Join(l.draft.Words[:shapes], " ")); !c.wants(entry.Name) {
 			continue
 		}
-		if err := c.fill(&entry, l.draft); err != nil {
-			return at.Blame(err)
-		}
-		if err := c.add(at, entry); err != nil {
+		if err := c.addWritten(at, entry, l.draft); err != nil {
 			return err
 		}
 	}

@@ -71,6 +71,9 @@ func Read(paths []string, options Options) (Workload, error) {
 			return Workload{}, err
 		}
 	}
+	if err := c.fillWritten(); err != nil {
+		return Workload{}, err
+	}
 	if len(c.Entries) == 0 && options.Match != nil {
 		return Workload{}, fmt.Errorf("--match %s matches no name: --list shows the names", strings.TrimPrefix(options.Match.String(), "(?i)"))
 	}

@@ -40,12 +40,7 @@ func abstract(tag string) string {
 	if !strings.ContainsAny(tag, "now") {
 		return tag
 	}
-	named := strings.Map(func(letter rune) rune {
-		if !strings.ContainsRune(tag, letter) {
-			return -1
-		}
-		return letter
-	}, "tgnocidhw")
+	named := only("tgnocidhw", func(letter rune) bool { return strings.ContainsRune(tag, letter) })
 	return strings.Map(func(letter rune) rune {
 		if at := strings.IndexRune(named, letter); at >= 0 {
 			return 'a' + rune(at)
@@ -65,15 +60,28 @@ func (t Tensor) layout(otherwise string) string {
 // liesAs reports whether two tags put a shape's elements in the same places. They may differ in
 // where they name a dimension of 1.
 func liesAs(shape op.Shape, tag, other string) bool {
-	if tag == other {
-		return true
+	order, fits := orderOf(shape, tag)
+	otherOrder, otherFits := orderOf(shape, other)
+	return tag == other || fits && otherFits && order == otherOrder
+}
+
+const dimensions = "abcdef"
+
+// orderOf lists the dimensions above 1 from the outermost, if the tag is a permutation of all of them.
+func orderOf(shape op.Shape, tag string) (order string, fits bool) {
+	letters := dimensions[:len(shape)]
+	tag = strings.Replace(tag, "x", only(letters, func(letter rune) bool { return !strings.ContainsRune(tag, letter) }), 1)
+	if len(tag) != len(letters) || only(letters, func(letter rune) bool { return strings.ContainsRune(tag, letter) }) != letters {
+		return "", false
 	}
-	copying, err := op.Parse([]string{string(op.Reorder), shape.String(), "--layout", tag + ":" + other})
-	if err != nil {
-		return false
-	}
-	moving := func(t op.Tensor) []op.Axis {
-		return slices.DeleteFunc(t.Axes, func(axis op.Axis) bool { return axis.Size == 1 })
-	}
-	return slices.Equal(moving(copying.Sources[0]), moving(copying.Dst))
+	return only(tag, func(letter rune) bool { return shape[letter-'a'] > 1 }), true
+}
+
+func only(letters string, wanted func(rune) bool) string {
+	return strings.Map(func(letter rune) rune {
+		if wanted(letter) {
+			return letter
+		}
+		return -1
+	}, letters)
 }

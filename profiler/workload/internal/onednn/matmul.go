@@ -26,7 +26,7 @@ func (t *translation) matmul() error {
 
 // orientation is n for row-major matrices, t for transposed ones, and otherwise empty.
 func orientation(shape op.Shape, tag string) string {
-	swapped := []byte("abcdef"[:len(shape)])
+	swapped := []byte(dimensions[:len(shape)])
 	slices.Reverse(swapped[len(shape)-2:])
 	switch {
 	case liesAs(shape, tag, "abx"):
