@@ -16,6 +16,10 @@ func file(dtype, fortran, shape, data string) string {
 	return "\x93NUMPY\x01\x00" + string([]byte{byte(len(dictionary)), 0}) + dictionary + data
 }
 
+func version3(first string) string {
+	return first[:6] + "\x03\x00" + first[8:10] + "\x00\x00" + first[10:]
+}
+
 func read(t *testing.T, content string, shape ...int64) ([]byte, error) {
 	t.Helper()
 	path := filepath.Join(t.TempDir(), "x.npy")
@@ -30,6 +34,7 @@ func TestAnyTypeOrderAndByteOrder(t *testing.T) {
 		"bytes":      file("|i1", "False", "2, 2", "\x01\xfe\x03\x7f"),
 		"Fortran":    file("|i1", "True", "2, 2", "\x01\x03\xfe\x7f"),
 		"big-endian": file(">i2", "False", "1, 2, 2", "\x00\x01\xff\xfe\x00\x03\x70\x00"),
+		"version 3":  version3(file("|i1", "False", "2, 2", "\x01\xfe\x03\x7f")),
 		"halves":     file("<f2", "False", "2, 2", "\x00\x3c\x00\xc1\x00\x42\x00\x7c"),
 	} {
 		if got, err := read(t, content, 2, 2); err != nil || !slices.Equal(got, []byte{1, 0xfe, 3, 127}) {
@@ -42,6 +47,7 @@ func TestBadFilesNameTheCause(t *testing.T) {
 	good := file("<i2", "False", "4,", "12345678")
 	for content, want := range map[string]string{
 		"":                                    "not a .npy file",
+		"PK\x03\x04 and so on":                "an archive",
 		"1,2,3,4\n":                           "not a .npy file",
 		good[:30]:                             "damaged or cut short",
 		good[:len(good)-1]:                    "cut short",
@@ -53,4 +59,14 @@ func TestBadFilesNameTheCause(t *testing.T) {
 			t.Errorf("%q gives %v, want %q", content, err, want)
 		}
 	}
+}
+
+func FuzzRead(f *testing.F) {
+	f.Add(file(">i2", "True", "2, 2", "12345678"))
+	f.Add(version3(file("<f2", "False", "1, 2, 2", "12345678")))
+	f.Fuzz(func(t *testing.T, content string) {
+		if got, err := read(t, content, 2, 2); err == nil && len(got) != 4 || err != nil && !strings.Contains(err.Error(), "x.npy") {
+			t.Errorf("got %v, %v", got, err)
+		}
+	})
 }

@@ -36,7 +36,7 @@ func Read(path string, t op.Tensor) ([]byte, error) {
 	}
 	parts := numericType.FindStringSubmatch(header.Descr.Type)
 	if parts == nil {
-		return nil, fmt.Errorf("%s holds %s, which is not a plain integer or float type", path, header.Descr.Type)
+		return nil, fmt.Errorf("%s holds %.80s, and gputop reads booleans, integers and floats of up to 64 bits", path, header.Descr.Type)
 	}
 	var shape op.Shape
 	for _, size := range header.Descr.Shape {
@@ -65,9 +65,21 @@ func Read(path string, t op.Tensor) ([]byte, error) {
 
 func readHeader(reader *bufio.Reader) (header npyio.Header, err error) {
 	damaged := errors.New("its header is damaged or cut short")
-	// The library believes the header's stated length, and panics on a malformed one.
-	if start, err := reader.Peek(12); err == nil && start[6] == 2 && binary.LittleEndian.Uint32(start[8:]) > 1<<20 {
+	start, err := reader.Peek(12)
+	switch {
+	case errors.Is(err, io.EOF):
 		return header, damaged
+	case err != nil:
+		return header, err
+	case string(start[:2]) == "PK":
+		return header, errors.New("it is an archive, such as .npz or .pt: save the one array by itself")
+	case string(start[:6]) != string(npyio.Magic[:]):
+		return header, errors.New("it does not start as one")
+	case start[6] > 1 && binary.LittleEndian.Uint32(start[8:]) > 1<<20:
+		// The library believes the header's stated length, and panics on a malformed one.
+		return header, damaged
+	case start[6] == 3:
+		start[6] = 2 // The library stops at version 2, from which 3 differs only in allowing UTF-8.
 	}
 	defer func() {
 		if recover() != nil {
@@ -76,7 +88,7 @@ func readHeader(reader *bufio.Reader) (header npyio.Header, err error) {
 	}()
 	parsed, err := npyio.NewReader(reader)
 	if err != nil {
-		return header, err
+		return header, damaged
 	}
 	return parsed.Header, nil
 }
