@@ -15,6 +15,7 @@ var layers = [][]string{
 	{"gputop/sessions"},
 	{"gputop/profiler/report", "gputop/profiler/worker", "gputop/profiler/workload"},
 	{"gputop/profiler/internal", "gputop/internal/wording", "gputop/internal/kerneldir"},
+	{"gputop/profiler/tune"},
 	{"gputop/profiler"},
 	{"gputop/kernels", "gputop/kernels/ref"},
 	{"gputop/kernels/internal", "gputop/device/opencl", "gputop/device/telemetry"},

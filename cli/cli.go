@@ -10,6 +10,7 @@ import (
 	"os"
 	"os/signal"
 	"regexp"
+	"runtime"
 	"slices"
 	"strings"
 	"sync"
@@ -19,6 +20,7 @@ import (
 	"github.com/charmbracelet/x/term"
 
 	"gputop/internal/suggest"
+	"gputop/internal/version"
 	"gputop/kernels/op"
 	"gputop/profiler"
 	"gputop/profiler/worker"
@@ -29,8 +31,11 @@ const (
 	exitFailed
 	exitBadInput
 	exitNoDevice
+	exitSlowdown
 	exitInterrupted = 130
 )
+
+var endingSignals = []os.Signal{os.Interrupt, syscall.SIGTERM, syscall.SIGHUP}
 
 // errPlanFailed ends a command whose output has already said what went wrong.
 var errPlanFailed = errors.New("a plan is not ok")
@@ -39,6 +44,8 @@ var errPlanFailed = errors.New("a plan is not ok")
 var negativeShape = regexp.MustCompile(`^-\d+[xX]`)
 
 type commands struct {
+	Version kong.VersionFlag `help:"Name the commit that this gputop was built from."`
+
 	TUI tuiCommand `cmd:"" default:"withargs" help:"Open the terminal interface. This is the default."`
 	deviceCommands
 	problemCommands
@@ -55,20 +62,20 @@ type app struct {
 	runner         profiler.Runner
 	// clients are closed when the command ends.
 	clients []*worker.Client
-	// hostFailed is set when the command has gone on without one of its machines.
-	hostFailed bool
+	// partlyFailed is set when the command has gone on without one of its machines or devices.
+	partlyFailed bool
 }
 
 // Main runs a command line and returns its exit code. The program that calls it must pass
 // on its own arguments, because it is run again as the worker.
 func Main(args []string, stdout, stderr io.Writer) int {
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	ctx, stop := signal.NotifyContext(context.Background(), endingSignals...)
 	defer stop()
 	a := &app{ctx: ctx, stdout: stdout, stderr: stderr, status: statusLine{to: stderr}}
 	defer a.closeClients()
 	err := dispatch(a, args)
 	switch {
-	case err == nil && !a.hostFailed:
+	case err == nil && !a.partlyFailed:
 		return exitOK
 	case err == nil || errors.Is(err, errPlanFailed):
 		return exitFailed
@@ -81,6 +88,8 @@ func Main(args []string, stdout, stderr io.Writer) int {
 		return exitBadInput
 	case errors.Is(err, profiler.ErrNoDevice):
 		return exitNoDevice
+	case errors.Is(err, errSlowdown):
+		return exitSlowdown
 	}
 	return exitFailed
 }
@@ -88,7 +97,7 @@ func Main(args []string, stdout, stderr io.Writer) int {
 func dispatch(a *app, args []string) error {
 	helped := false
 	parser := kong.Must(&commands{},
-		kong.Name("gputop"),
+		kong.Name("gputop"), kong.Vars{"version": fmt.Sprintf("gputop %s (%s/%s, %s)", version.Commit(), runtime.GOOS, runtime.GOARCH, runtime.Version())},
 		kong.Description("Compare a fused OpenCL kernel with the same work unfused.\n\nExample: gputop run gemm 512x512x128 --dt f16 --post bias,relu"),
 		kong.Writers(a.stdout, a.stderr), kong.Exit(func(int) { helped = true }), kong.WithHyphenPrefixedParameters(true),
 	)

@@ -1,6 +1,8 @@
 package cli
 
 import (
+	"os/signal"
+
 	"gputop/kernels"
 	"gputop/profiler/report"
 	"gputop/profiler/worker"
@@ -8,18 +10,7 @@ import (
 
 type deviceCommands struct {
 	Devices devicesCommand `cmd:"" help:"List the OpenCL devices, GPUs first."`
-}
-
-type devicesCommand struct{ jsonFlag }
-
-func (*devicesCommand) Help() string { return "Example: gputop devices --json" }
-
-func (c *devicesCommand) Run(a *app) error {
-	devices, err := a.runner.Devices(a.ctx)
-	if err != nil {
-		return err
-	}
-	return a.print(c.jsonFlag, devices, report.Devices(devices))
+	Doctor  doctorCommand  `cmd:"" help:"Say why a device is missing or unusable, and how to fix it."`
 }
 
 type presetsCommand struct{ jsonFlag }
@@ -34,4 +25,12 @@ func (c *presetsCommand) Run(a *app) error {
 
 type workerCommand struct{}
 
-func (*workerCommand) Run() error { return worker.Serve() }
+func (*workerCommand) Help() string {
+	return "Example, as gputop starts it: srun --gres=gpu:1 gputop worker"
+}
+
+func (*workerCommand) Run() error {
+	// A worker has nothing to save, so a scheduler's signal may end it at once.
+	signal.Reset(endingSignals...)
+	return worker.Serve()
+}

@@ -5,6 +5,7 @@ import (
 	"os"
 	"path/filepath"
 
+	"gputop/internal/version"
 	"gputop/profiler"
 	"gputop/sessions"
 )
@@ -19,7 +20,7 @@ func dataHome() string {
 	return cmp.Or(os.Getenv("GPUTOP_HOME"), filepath.Join(shared, "gputop"))
 }
 
-func dataStore() sessions.Store { return sessions.Store{Home: dataHome()} }
+func dataStore() sessions.Store { return sessions.Store{Home: dataHome(), Version: version.Commit()} }
 
 // recordFlags belong to every command that runs problems.
 type recordFlags struct {

@@ -3,8 +3,12 @@ package cli
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io"
-	"os"
+	"slices"
+	"strings"
+
+	"github.com/google/shlex"
 
 	"gputop/device"
 	"gputop/profiler"
@@ -26,18 +30,60 @@ type host struct {
 	client *worker.Client
 }
 
-// hosts connects to each machine that the flags name, or gives this one.
+// routes has each launcher on each host.
+func (f hostFlags) routes() (routes []worker.Route, err error) {
+	switch {
+	case slices.Contains(f.Host, ""):
+		return nil, errors.New("--host is empty")
+	case strings.HasPrefix(f.RemoteBin, "-"):
+		return nil, fmt.Errorf("--remote-bin %s: a launcher would take that for an option", f.RemoteBin)
+	case f.RemoteBin != "" && len(f.Host)+len(f.Via) == 0:
+		return nil, errors.New("--remote-bin goes with --host or --via")
+	}
+	var launchers [][]string
+	for _, via := range f.Via {
+		words, err := shlex.Split(via)
+		if err != nil || len(words) == 0 || strings.HasPrefix(words[0], "-") {
+			return nil, fmt.Errorf("--via %q: it must be a command, with its quotes closed", via)
+		}
+		launchers = append(launchers, words)
+	}
+	for _, name := range orNone(f.Host) {
+		for _, launcher := range orNone(launchers) {
+			routes = append(routes, worker.Route{Host: name, Via: launcher, Binary: f.RemoteBin})
+		}
+	}
+	return routes, nil
+}
+
+// orNone gives an empty list one zero value, so that it can be crossed with another.
+func orNone[T any](list []T) []T {
+	if len(list) == 0 {
+		return make([]T, 1)
+	}
+	return list
+}
+
+// hosts connects to each machine that the flags name, or gives this one. They take turns, as their
+// prompts must.
 func (a *app) hosts(flags hostFlags) ([]host, error) {
-	if len(flags.Host)+len(flags.Via) > 0 {
-		return nil, errors.New("other machines cannot be reached yet")
-	}
-	self, err := os.Executable()
+	routes, err := flags.routes()
 	if err != nil {
-		return nil, err
+		return nil, profiler.BadInput(err)
 	}
-	client := worker.NewClient(self, "worker")
-	a.clients = append(a.clients, client)
-	return []host{{runner: client, client: client}}, nil
+	var clients []*worker.Client
+	for _, route := range routes {
+		client, err := worker.NewClientAlong(route)
+		if err != nil {
+			return nil, err
+		}
+		clients = append(clients, client)
+	}
+	a.clients = append(a.clients, clients...)
+	return gather(a, clients, func(client *worker.Client) ([]host, error) {
+		err := client.Connect(a.ctx, a.status.note)
+		return []host{{runner: client, label: client.Label(), client: client}}, err
+	})
 }
 
 // host is hosts for a command that takes one.
@@ -53,10 +99,22 @@ func (a *app) host(flags hostFlags) (host, error) {
 }
 
 // connected is false once the connection to another machine has dropped.
-func (h host) connected() bool { return true }
+func (h host) connected() bool { return h.client.Connected() }
 
 // connect may prompt on the terminal, so the interface must have let go of it.
-func (h host) connect(context.Context, io.Writer) error { return nil }
+func (h host) connect(ctx context.Context, stderr io.Writer) error {
+	notes := statusLine{to: stderr}
+	notes.note("reconnecting to " + h.label)
+	return h.client.Connect(ctx, notes.note)
+}
 
 // diagnose is what `gputop doctor` prints.
-func (h host) diagnose(context.Context) ([]device.Finding, error) { return nil, nil }
+func (h host) diagnose(ctx context.Context) ([]device.Finding, error) { return h.client.Diagnose(ctx) }
+
+// about puts the machine's name before a line, unless it is this one.
+func (h host) about(line string) string {
+	if h.label == "" {
+		return line
+	}
+	return h.label + ": " + line
+}

@@ -130,7 +130,7 @@ func (s *series) runOn(t *target, j job) outcome {
 	default:
 		o.Failure = err.Error()
 		s.status.note(fmt.Sprintf("gputop: %s on %s: %s", j.Problem, t, err))
-		if errors.Is(err, profiler.ErrNoDevice) {
+		if errors.Is(err, profiler.ErrNoDevice) || errors.Is(err, worker.ErrDisconnected) {
 			s.lost.Store(t.client, true)
 		}
 	}

@@ -53,14 +53,25 @@ func (a *app) target(flag deviceFlag) (target, error) {
 	return targets[0], nil
 }
 
-func (a *app) devicesOf(h host, flag deviceFlag) (targets []target, err error) {
+func (a *app) listDevices(h host) ([]device.Info, error) {
 	devices, err := h.runner.Devices(a.ctx)
+	for _, warning := range h.client.Warnings() {
+		a.status.note("warning: " + h.about(warning.String()))
+	}
+	return devices, err
+}
+
+func (a *app) devicesOf(h host, flag deviceFlag) (targets []target, err error) {
+	devices, err := a.listDevices(h)
 	if err != nil {
 		return nil, err
 	}
 	if !flag.all() {
 		chosen, err := profiler.FindDevice(devices, flag.Device)
-		return []target{{h, chosen}}, err
+		if err != nil {
+			return nil, profiler.BadInput(errors.New(h.about(err.Error())))
+		}
+		return []target{{h, chosen}}, nil
 	}
 	for _, info := range devices {
 		targets = append(targets, target{h, info})
@@ -79,25 +90,18 @@ func gather[From, To any](a *app, machines []From, get func(From) ([]To, error))
 		case a.ctx.Err() != nil || i == len(machines)-1 && len(gathered) == 0:
 			return nil, err
 		default:
-			a.hostFailed = true
+			a.partlyFailed = true
 			a.status.note("gputop: " + err.Error())
 		}
 	}
 	return gathered, nil
 }
 
-func (t target) resolve(*app) (target, error)       { return t, nil }
-func (f deviceFlag) resolve(a *app) (target, error) { return a.target(f) }
-
 // profile runs a request, with a progress line if a person is watching.
-func (a *app) profile(where interface{ resolve(*app) (target, error) }, request profiler.Request) (profiler.Result, error) {
-	t, err := where.resolve(a)
-	if err != nil {
-		return profiler.Result{}, err
-	}
+func (a *app) profile(t target, request profiler.Request) (profiler.Result, error) {
 	request.Device = t.info.Index
 	defer a.status.show("")
 	return t.runner.Run(a.ctx, request, func(p profiler.Progress) {
-		a.status.show(strings.TrimPrefix(t.label+": "+wording.Progress(p), ": "))
+		a.status.show(t.about(wording.Progress(p)))
 	})
 }

@@ -20,6 +20,8 @@ type Finding struct {
 	Subject string `json:"subject"`
 	Detail  string `json:"detail"`
 	Fix     string `json:"fix,omitempty"`
+	// Device is the index of the device, if this is the outcome of running a kernel on it.
+	Device *int `json:"device,omitempty"`
 }
 
 // String is the finding on one line.

@@ -18,39 +18,40 @@ type Device struct {
 	id uintptr
 }
 
-// Devices loads the drivers and lists every platform's devices, GPUs first. Call it once
-// in a process. With no device, the error gives the likely cause.
-func Devices() ([]Device, error) {
-	if err := setDriverDefaults(); err != nil {
-		return nil, err
-	}
-	cleanUp, revealErr := revealNVIDIA()
+// Outcome is what came of loading drivers.
+type Outcome struct {
+	// Loader is the library that serves as the ICD loader. If it is empty, Errors says why.
+	Loader    string        `json:"loader"`
+	Errors    []string      `json:"errors,omitempty"`
+	Platforms []string      `json:"platforms,omitempty"`
+	Devices   []device.Info `json:"devices,omitempty"`
+}
+
+// Load loads the drivers whose libraries are named, or for nil all of Drivers, and lists their
+// devices, GPUs first. Call it once in a process.
+func Load(only []string) (devices []Device, outcome Outcome) {
+	cleanUp, problems := prepareLoader(only)
 	defer cleanUp()
-	cl, err := loadAPI()
+	cl, loader, err := loadAPI()
 	if err != nil {
-		return nil, err
+		return nil, Outcome{Errors: []string{err.Error()}}
 	}
-	var devices []Device
-	platforms := list(cl.getPlatformIDs)
-	for _, platform := range platforms {
+	outcome = Outcome{Loader: loader, Errors: problems}
+	for _, platform := range list(cl.getPlatformIDs) {
+		outcome.Platforms = append(outcome.Platforms, cl.getPlatformInfo.text(platform, platformName))
 		for _, id := range list(func(room uint32, into *uintptr, count *uint32) status {
 			return cl.getDeviceIDs(platform, deviceTypeAll, room, into, count)
 		}) {
 			devices = append(devices, Device{cl.describe(platform, id), cl, id})
 		}
 	}
-	if len(devices) == 0 && revealErr != nil {
-		return nil, fmt.Errorf("NVIDIA's driver has no .icd file, and a temporary one could not be written: %w", revealErr)
-	}
-	if len(devices) == 0 {
-		return nil, explainNoDevices(len(platforms))
-	}
 	rank := map[string]int{device.GPU: 0, device.Accelerator: 1, device.CPU: 2}
 	slices.SortStableFunc(devices, func(a, b Device) int { return cmp.Compare(rank[a.Info.Type], rank[b.Info.Type]) })
 	for i := range devices {
 		devices[i].Info.Index = i
+		outcome.Devices = append(outcome.Devices, devices[i].Info)
 	}
-	return devices, nil
+	return devices, outcome
 }
 
 // list gives nothing on failure, so that one broken driver does not hide the others.

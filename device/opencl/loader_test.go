@@ -7,17 +7,25 @@ import (
 	"testing"
 )
 
-func TestNVIDIAIsAddedBesideTheSystemsDrivers(t *testing.T) {
-	const nvidia = nvidiaLibrary
-	t.Setenv("TMPDIR", t.TempDir())
-	system := t.TempDir()
-	list := func(name, library string) {
-		if err := os.WriteFile(filepath.Join(system, name), []byte(library+"\n"), 0o600); err != nil {
+func vendorsFolder(t *testing.T, files map[string]string) string {
+	t.Helper()
+	folder := t.TempDir() + "/"
+	for name, content := range files {
+		if err := os.WriteFile(folder+name, []byte(content), 0o600); err != nil {
 			t.Fatal(err)
 		}
 	}
-	list("pocl.icd", "libpocl.so.2")
-	folder, err := vendorsWith(system, nvidia)
+	return folder
+}
+
+func TestNVIDIAIsAddedBesideTheSystemsDrivers(t *testing.T) {
+	t.Setenv(VendorsVariable, "")
+	t.Setenv("TMPDIR", t.TempDir())
+	drivers := []Driver{{Source: "pocl.icd", Library: "libpocl.so.2"}, {Library: NVIDIALibrary}}
+	if libraries := withUnlisted(drivers, func(string) bool { return false }); libraries != nil {
+		t.Errorf("without NVIDIA's library the loader should be left alone, but got %q", libraries)
+	}
+	folder, err := writeVendors(withUnlisted(drivers, func(string) bool { return true }))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -27,12 +35,34 @@ func TestNVIDIAIsAddedBesideTheSystemsDrivers(t *testing.T) {
 		content, _ := os.ReadFile(path)
 		listed = append(listed, string(content))
 	}
-	if kept, _ := os.ReadDir(system); !slices.Equal(listed, []string{nvidia + "\n", "libpocl.so.2\n"}) || len(kept) != 1 {
-		t.Errorf("the private folder lists %q, and the system's has %d files", listed, len(kept))
+	if !slices.Equal(listed, []string{"libpocl.so.2\n", NVIDIALibrary + "\n"}) {
+		t.Errorf("the private folder lists %q", listed)
 	}
+}
 
-	list("any-name.icd", "/usr/lib/"+nvidia)
-	if folder, err := vendorsWith(system, nvidia); folder != "" || err != nil {
-		t.Errorf("a driver that is listed already gives %q, %v", folder, err)
+func TestEveryWayOfNamingDrivers(t *testing.T) {
+	folder := vendorsFolder(t, map[string]string{"a.icd": "/opt/liba.so\n", "b.icd": "libb.so", "notes.txt": "libc.so"})
+	for _, c := range []struct {
+		vendors, path, filenames string
+		want                     []string
+	}{
+		{vendors: folder, want: []string{"/opt/liba.so", "libb.so"}},
+		{path: folder, want: []string{"/opt/liba.so", "libb.so"}},
+		{vendors: folder + "b.icd", want: []string{"libb.so"}},
+		{vendors: "b.icd", path: folder, want: []string{"libb.so"}},
+		{vendors: "libd.so.1", want: []string{"libd.so.1"}},
+		{vendors: folder + "missing"},
+		{vendors: folder, filenames: "liba.so::libe.so", want: []string{"/opt/liba.so", "libb.so", "libe.so"}},
+	} {
+		t.Setenv(VendorsVariable, c.vendors)
+		t.Setenv(folderVariable, c.path)
+		t.Setenv(filenamesVariable, c.filenames)
+		var got []string
+		for _, driver := range Drivers() {
+			got = append(got, driver.Library)
+		}
+		if !slices.Equal(got, c.want) {
+			t.Errorf("%+v gives %q", c, got)
+		}
 	}
 }

@@ -1,85 +1,74 @@
 package worker
 
 import (
-	"bufio"
+	"cmp"
+	"errors"
 	"fmt"
 	"io"
-	"os/exec"
+	"os"
 	"regexp"
 	"sync"
 	"syscall"
 	"time"
 )
 
-// process is one running worker.
+// process is one running worker on this machine.
 type process struct {
-	command *exec.Cmd
-	input   io.WriteCloser
-	// replies closes when the worker's output ends.
-	replies <-chan message
+	*child
+	// replies closes when the worker's output ends, for the reason in readErr.
+	replies chan message
+	readErr error
 	stderr  lastWords
 }
 
-func start(command []string) (*process, error) {
-	p := &process{command: exec.Command(command[0], command[1:]...)}
-	p.command.Stderr = &p.stderr
+func start(command []string) (p *process, err error) {
+	p = &process{replies: make(chan message)}
 	// In its own group the worker is spared the terminal's Ctrl-C, and can be killed along
 	// with any compiler that its driver started.
-	p.command.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
-	p.command.WaitDelay = time.Second
-	var err error
-	if p.input, err = p.command.StdinPipe(); err != nil {
-		return nil, err
-	}
-	output, err := p.command.StdoutPipe()
-	if err != nil {
-		return nil, err
-	}
-	if err := p.command.Start(); err != nil {
+	if p.child, err = spawn(command, &syscall.SysProcAttr{Setpgid: true}, &p.stderr); err != nil {
 		return nil, fmt.Errorf("starting the worker: %w", err)
 	}
-	replies := make(chan message)
-	p.replies = replies
 	go func() {
-		defer close(replies)
-		for reader := bufio.NewReader(output); ; {
-			m, err := receive(reader)
-			if err != nil {
-				return
-			}
-			replies <- m
-		}
+		defer close(p.replies)
+		p.readErr = p.read()
 	}()
 	return p, nil
 }
 
+func (p *process) read() error {
+	if _, err := awaitHello(p.output, func(string) {}); err != nil {
+		return err
+	}
+	for {
+		m, err := receive(p.output, anyTensor)
+		if err != nil {
+			return err
+		}
+		p.replies <- m
+	}
+}
+
 // stop ends the worker, waiting up to grace for it to leave by itself, and says how it ended.
 func (p *process) stop(grace time.Duration) string {
-	// Each of these fails only if the worker has already gone.
-	kill := func() { _ = syscall.Kill(-p.command.Process.Pid, syscall.SIGKILL) }
-	_ = p.input.Close()
-	timer := time.AfterFunc(grace, kill)
-	defer timer.Stop()
-
-	ended := make(chan error, 1)
-	go func() {
-		for range p.replies {
-			continue // Unread replies would block the reader.
-		}
-		ended <- p.command.Wait()
-	}()
-	select {
-	case err := <-ended:
-		if cause := p.stderr.cause(); cause != "" {
-			return cause
-		}
-		if err != nil {
-			return err.Error()
-		}
-		return "it exited"
-	case <-time.After(grace + 5*time.Second):
-		return "it is stuck in the driver"
+	p.leaves(grace)
+	_ = syscall.Kill(-p.pid, syscall.SIGKILL) // This fails only if the whole group has gone.
+	gone := p.leaves(5 * time.Second)
+	p.release()
+	for range p.replies {
+		continue // Unread replies would block the reader.
 	}
+	switch {
+	case !gone:
+		return "it is stuck in the driver"
+	case !isEnd(p.readErr):
+		return p.readErr.Error()
+	}
+	return cmp.Or(p.stderr.cause(), p.howItEnded())
+}
+
+// isEnd tells a stream that ended from one that made no sense.
+func isEnd(err error) bool {
+	return errors.Is(err, io.EOF) || errors.Is(err, os.ErrClosed) || errors.Is(err, syscall.EPIPE)
 }
 
 // lastWords watches the worker's standard error for the reason that it died.

@@ -2,25 +2,15 @@ package worker
 
 import (
 	"bufio"
-	"errors"
-	"fmt"
+	"encoding/json"
 	"io"
 	"os"
-	"runtime"
-	"runtime/debug"
-	"sync"
-	"time"
 
 	"golang.org/x/sys/unix"
 
-	"gputop/device/opencl"
-	"gputop/device/telemetry"
-	"gputop/profiler"
+	"gputop/internal/version"
 	"gputop/profiler/internal/engine"
 )
-
-// driverDeadline is for loading drivers, opening a device and probing it.
-const driverDeadline = 2 * time.Minute
 
 // Serve is the worker's whole life. It returns when standard input closes, even while a
 // kernel hangs, and the process must then exit.
@@ -29,31 +19,36 @@ func Serve() error {
 	if err != nil {
 		return err
 	}
-	if err := send(replies, message{Hello: protocolVersion}); err != nil {
+	if err := sayHello(replies); err != nil {
 		return err
 	}
 	requests := make(chan message, 1)
-	go func() {
-		// Some drivers keep state for each thread.
-		runtime.LockOSThread()
-		s := server{replies: replies, devices: sync.OnceValues(opencl.Devices), engines: map[int]*engine.Engine{}}
-		for request := range requests {
-			s.reply(s.answer(request))
-			if request.Request != nil {
-				debug.FreeOSMemory()
-			}
-		}
-	}()
+	go (&server{replies: replies, engines: map[int]*engine.Engine{}}).work(requests)
 	for input := bufio.NewReader(os.Stdin); ; {
-		request, err := receive(input)
-		if errors.Is(err, io.EOF) {
+		request, err := receive(input, anyTensor)
+		switch {
+		case isEnd(err):
 			return nil
-		}
-		if err != nil {
+		case err != nil:
 			return err
+		case request.Relay:
+			self, err := os.Executable()
+			if err != nil {
+				return err
+			}
+			return relay(input, replies, newLocal([]string{self, "worker"}))
 		}
 		requests <- request
 	}
+}
+
+func sayHello(to io.Writer) error {
+	hostname, _ := os.Hostname() // Without it, the machine goes by its launcher's name.
+	// A banner may have left its last line open.
+	if _, err := io.WriteString(to, "\n"); err != nil {
+		return err
+	}
+	return json.NewEncoder(to).Encode(hello{protocolVersion, version.Commit(), hostname})
 }
 
 // takeStandardOutput moves the protocol to a private descriptor, and sends whatever drivers
@@ -64,74 +59,4 @@ func takeStandardOutput() (*os.File, error) {
 		return nil, err
 	}
 	return os.NewFile(uintptr(private), "replies"), unix.Dup2(unix.Stderr, unix.Stdout)
-}
-
-type server struct {
-	replies io.Writer
-	devices func() ([]opencl.Device, error)
-	engines map[int]*engine.Engine
-}
-
-func (s *server) reply(m message) {
-	// A write fails only when the client has gone, and then standard input closes too.
-	if err := send(s.replies, m); err != nil && m.Failure == nil {
-		s.reply(message{Failure: &failure{Message: "the worker could not send its reply: " + err.Error()}})
-	}
-}
-
-func (s *server) answer(request message) message {
-	if request.Sense != nil {
-		return message{Readings: telemetry.Read(*request.Sense)}
-	}
-	devices, err := s.devices()
-	if err != nil {
-		return message{Failure: &failure{kindNoDevice, "no OpenCL device: " + err.Error()}}
-	}
-	var reply message
-	switch {
-	case request.Probe != nil:
-		e, failed := s.open(devices, *request.Probe)
-		if reply.Failure = failed; failed == nil {
-			reply.Devices = append(reply.Devices, e.Info())
-		}
-	case request.Request != nil:
-		request.Request.Tensors = request.tensors
-		return s.run(devices, *request.Request)
-	default:
-		for _, d := range devices {
-			reply.Devices = append(reply.Devices, d.Info)
-		}
-	}
-	return reply
-}
-
-func (s *server) open(devices []opencl.Device, index int) (*engine.Engine, *failure) {
-	if index < 0 || index >= len(devices) {
-		return nil, &failure{kindBadInput, fmt.Sprintf("there is no device %d", index)}
-	}
-	if s.engines[index] == nil {
-		info := devices[index].Info
-		s.reply(message{Progress: &profiler.Progress{Phase: "opening " + info.Name, Deadline: driverDeadline}})
-		queue, err := devices[index].Open()
-		if err != nil {
-			return nil, &failure{kindNoDevice, fmt.Sprintf("%s cannot be opened, perhaps because another process holds it or its memory: %v", info.Name, err)}
-		}
-		s.engines[index] = engine.New(info, queue)
-	}
-	return s.engines[index], nil
-}
-
-func (s *server) run(devices []opencl.Device, request profiler.Request) message {
-	e, failed := s.open(devices, request.Device)
-	if failed != nil {
-		return message{Failure: failed}
-	}
-	result, err := e.Run(request, func(progress profiler.Progress) { s.reply(message{Progress: &progress}) })
-	switch {
-	case errors.Is(err, profiler.ErrBadInput):
-		return message{Failure: &failure{kindBadInput, err.Error()}}
-	case err != nil:
-		return message{Failure: &failure{kindDeviceFault, err.Error()}}
-	}
-	return message{Result: &result, tensors: result.Tensors}
 }

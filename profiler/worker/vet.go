@@ -1,0 +1,105 @@
+package worker
+
+import (
+	"fmt"
+	"slices"
+
+	"gputop/device"
+	"gputop/profiler"
+)
+
+// maxCount bounds a device's units and work-items, by which plans are sized and divided.
+const maxCount = 1 << 20
+
+// vet refuses a reply that does not answer its request. Another machine's replies are outside
+// input, and callers rely on the shapes that are checked here.
+func vet(request, reply message) error {
+	switch {
+	case len(reply.tensors) != len(reply.Attached):
+		return garbled("it has tensors that were not asked for")
+	case request.Request != nil:
+		return vetResult(*request.Request, reply.Result)
+	case request.Probe != nil:
+		return vetDevices(reply.Devices, *request.Probe)
+	case request.List || len(reply.Devices) > 0:
+		return vetDevices(reply.Devices, 0)
+	}
+	return nil
+}
+
+func garbled(how string) error { return fmt.Errorf("%w: %s", errGarbled, how) }
+
+func vetDevices(devices []device.Info, first int) error {
+	if len(devices) == 0 {
+		return garbled("it lists no device")
+	}
+	for i := range devices {
+		info := &devices[i]
+		if info.Index != first+i {
+			return garbled("its devices are out of order")
+		}
+		// Drivers do leave these at 0, so the device is not refused for it.
+		info.ComputeUnits, info.MaxGroupSize = min(max(1, info.ComputeUnits), maxCount), min(max(1, info.MaxGroupSize), maxCount)
+	}
+	return nil
+}
+
+func vetResult(request profiler.Request, result *profiler.Result) error {
+	if result == nil {
+		return garbled("it has no result")
+	}
+	var names []string
+	for _, plan := range result.Plans {
+		names = append(names, plan.Fusion)
+		if plan.Timing != nil && (plan.Status != profiler.OK || plan.Check == nil && plan.Fusion != profiler.Unverified) {
+			return garbled("it has a time for an answer that was not verified")
+		}
+	}
+	switch {
+	case !slices.ContainsFunc(planLists(request), func(allowed []string) bool { return slices.Equal(names, allowed) }):
+		return garbled("its plans are not those asked for")
+	case result.Speedup != nil && (len(names) < 2 || result.Plans[0].Timing == nil || result.Plans[1].Timing == nil):
+		return garbled("it compares plans that were not timed")
+	case request.Goal == profiler.GoalPeaks && result.Peaks == nil:
+		return garbled("it has no peaks")
+	}
+	return nil
+}
+
+// planLists are the lists of plans that can answer a request.
+func planLists(request profiler.Request) [][]string {
+	first := profiler.Fused
+	if request.Fusion == profiler.FusionOff {
+		first = profiler.Unfused
+	}
+	switch {
+	case request.Goal == profiler.GoalPeaks:
+		return [][]string{nil}
+	case request.File != nil:
+		return [][]string{{profiler.Unverified}}
+	case request.Rival != nil:
+		return [][]string{{first, profiler.Rival}}
+	case request.Fusion == profiler.FusionOn || request.Fusion == profiler.FusionOff:
+		return [][]string{{first}}
+	}
+	return [][]string{{first}, {first, profiler.Unfused}}
+}
+
+// keptTensors gives the size of each tensor that a request may be answered with.
+func keptTensors(request *profiler.Request) map[string]int64 {
+	if request == nil || !request.Keep {
+		return nil
+	}
+	problem, err := request.Parse()
+	if err != nil {
+		return nil
+	}
+	sizes := map[string]int64{}
+	for _, plan := range slices.Concat(planLists(*request)...) {
+		sizes["dst."+plan] = problem.Dst.Bytes()
+	}
+	for _, input := range problem.Inputs() {
+		sizes[input.Name] = input.Bytes()
+	}
+	return sizes
+}
