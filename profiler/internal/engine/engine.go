@@ -60,6 +60,7 @@ func (e *Engine) Info() device.Info { return e.info }
 // failed, after which the device may be unusable in this process.
 func (e *Engine) Run(request profiler.Request, progress func(profiler.Progress)) (profiler.Result, error) {
 	r := &run{Engine: e, request: request, progress: progress}
+	defer e.programs.Trim()
 	defer r.release()
 	for _, phase := range r.phases() {
 		err := phase()

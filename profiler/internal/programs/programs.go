@@ -15,8 +15,8 @@ import (
 	"gputop/profiler"
 )
 
-// keptPrograms is more than a breakdown of the longest chain needs, so no run loses a program that it uses.
-const keptPrograms = 256
+// mostPrograms is far more than any one run needs, and keptPrograms outlast it.
+const mostPrograms, keptPrograms = 4096, 64
 
 // Source is all that a build depends on.
 type Source struct{ Text, Options string }
@@ -40,7 +40,7 @@ type Cache struct {
 
 // NewCache keeps logs in a folder, or nowhere if its name is empty.
 func NewCache(queue device.Queue, info device.Info, folder string) *Cache {
-	kept, err := lru.NewWithEvict(keptPrograms, func(_ Source, b Built) { queue.Release(b.Program) })
+	kept, err := lru.NewWithEvict(mostPrograms, func(_ Source, b Built) { queue.Release(b.Program) })
 	if err != nil {
 		panic(err) // The size is constant and valid.
 	}
@@ -86,6 +86,13 @@ func (c *Cache) BuildAll(sources []Source, atWork func([]Source)) map[Source]Bui
 
 // Build is BuildAll for one source.
 func (c *Cache) Build(s Source) Built { return c.BuildAll([]Source{s}, nil)[s] }
+
+// Trim releases all but the latest programs. None may be in use.
+func (c *Cache) Trim() {
+	for c.kept.Len() > keptPrograms {
+		c.kept.RemoveOldest()
+	}
+}
 
 func (c *Cache) build(s Source) Built {
 	began := time.Now()

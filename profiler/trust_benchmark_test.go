@@ -1,0 +1,116 @@
+package profiler_test
+
+import (
+	"fmt"
+	"io/fs"
+	"os"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"gputop/device"
+	"gputop/kernels"
+	"gputop/profiler"
+	"gputop/profiler/worker"
+)
+
+// bench is a worker of a benchmark's own.
+type bench struct {
+	*testing.B
+	client *worker.Client
+	info   device.Info
+}
+
+func newBench(b *testing.B) bench {
+	info, err := findDevice()
+	if err != nil {
+		b.Fatal(err)
+	}
+	client := worker.NewClient(os.Args[0], "worker")
+	b.Cleanup(client.Close)
+	return bench{b, client, info}
+}
+
+func (b bench) run(request profiler.Request) profiler.Result {
+	request.Device = b.info.Index
+	result, err := b.client.Run(b.Context(), request, nil)
+	if err != nil || !result.OK() {
+		b.Fatalf("%s: %v %+v", request.Problem, err, result.Plans)
+	}
+	return result
+}
+
+// sized picks what suits the device.
+func (b bench) sized(onGPU, onCPU string) string {
+	if b.info.Type == device.CPU {
+		return onCPU
+	}
+	return onGPU
+}
+
+// A fifth of the default budget, so the intervals are wider than a user's.
+const shortBudget = 400 * time.Millisecond
+
+func BenchmarkAPlanAgainstItself(plain *testing.B) {
+	b := newBench(plain)
+	problems := []string{
+		"reorder 16384 --post relu",
+		b.sized("gemm 1024x1024x256 --dt f16 --post bias,relu", "gemm 96x96x96 --post bias,relu"),
+		b.sized("gemm 2048x2048x64 --post relu", "reorder 400000 --post relu"),
+		b.sized("gemm 64x4096x1024 --dt i8 --post relu", "gemm 64x256x64 --dt i8 --post relu"),
+	}
+	verdicts := map[string]float64{}
+	for try := range 100 {
+		request := profiler.Request{
+			Problem: problems[try/25], Fusion: []profiler.Fusion{profiler.FusionOn, profiler.FusionOff}[try%2],
+			Rival: &kernels.Options{}, Seed: uint64(try), Budget: shortBudget, NoPeaks: true,
+		}
+		speedup := b.run(request).Speedup
+		if verdicts[speedup.Verdict]++; speedup.Verdict == "faster" || speedup.Verdict == "slower" {
+			b.Logf("%s, fusion %s: %+v", request.Problem, request.Fusion, *speedup)
+		}
+	}
+	b.ReportMetric(verdicts["faster"]+verdicts["slower"], "%-called-different")
+	b.ReportMetric(verdicts["same"], "%-called-same")
+}
+
+// Each side runs a chain of dependent multiply-adds, and the rival's is 3% longer.
+func BenchmarkThreePercentMoreWork(plain *testing.B) {
+	b := newBench(plain)
+	stock, err := fs.ReadFile(kernels.Templates(), "activation.cl")
+	if err != nil {
+		b.Fatal(err)
+	}
+	withChain := func(steps int) kernels.Options {
+		options := check("", "NVECT=1").Options
+		chain := fmt.Sprintf("float y = x; for (int i = 0; i < %d; i++) y = y * 0.5f + 1.0f; if (y == 7.0f) return y;\n  return ACTIVATION", steps)
+		options.Templates = map[string]string{"activation.cl": strings.Replace(string(stock), "return ACTIVATION", chain, 1)}
+		return options
+	}
+	const tries = 10
+	var found, sum float64
+	for try := range uint64(tries) {
+		speedup := b.run(profiler.Request{
+			Problem: "activation " + b.sized("2097152", "64") + " --alg relu", Options: withChain(3200), Rival: new(withChain(3296)),
+			Seed: try, Budget: shortBudget, NoPeaks: true,
+		}).Speedup
+		if sum += speedup.Ratio; speedup.Verdict == "faster" {
+			found++
+		}
+	}
+	b.ReportMetric(100*found/tries, "%-detected")
+	b.ReportMetric(sum/tries, "mean-ratio")
+}
+
+func BenchmarkTenSeparateRuns(plain *testing.B) {
+	var medians []int64
+	for range 10 {
+		b := newBench(plain)
+		problem := b.sized("gemm 4096x4096x4096 --dt f16 --post bias,gelu_tanh,add", "gemm 256x256x256 --post bias,gelu_tanh,add")
+		medians = append(medians, b.run(profiler.Request{Problem: problem, Fusion: profiler.FusionOn, Seed: 1, NoPeaks: true}).Plans[0].MedianNS)
+		b.client.Close()
+	}
+	plain.Log(medians)
+	plain.ReportMetric(float64(slices.Max(medians))/float64(slices.Min(medians)), "slowest/fastest")
+}
