@@ -156,8 +156,8 @@ func TestDevices(t *testing.T) {
 }
 
 func TestHelpHasExamples(t *testing.T) {
-	for _, command := range []string{"", "run", "jit", "devices", "presets"} {
-		stdout, _ := gputop(t, 0, command+" --help")
+	for _, command := range commandNodes() {
+		stdout, _ := gputop(t, 0, strings.Join(append(commandWords(command), "--help"), " "))
 		requireAll(t, stdout, "Example")
 	}
 }

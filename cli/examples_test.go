@@ -4,7 +4,10 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"testing"
+
+	"github.com/alecthomas/kong"
 )
 
 func TestTheManualsExamplesRun(t *testing.T) {
@@ -26,4 +29,20 @@ func TestTheManualsExamplesRun(t *testing.T) {
 	if count == 0 {
 		t.Error("no examples were found")
 	}
+}
+
+// commandNodes lists the program and each command and subcommand that is not hidden.
+func commandNodes() []*kong.Node {
+	nodes := []*kong.Node{kong.Must(&commands{}).Model.Node}
+	for i := 0; i < len(nodes); i++ {
+		nodes = append(nodes, slices.DeleteFunc(slices.Clone(nodes[i].Children), func(child *kong.Node) bool { return child.Hidden })...)
+	}
+	return nodes
+}
+
+func commandWords(node *kong.Node) []string {
+	if node.Parent == nil {
+		return nil
+	}
+	return append(commandWords(node.Parent), node.Name)
 }

@@ -1,0 +1,75 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/dustin/go-humanize"
+
+	"gputop/internal/text"
+	"gputop/profiler"
+)
+
+// column gives a row's cell. It is also given the rows of the same problem on every device.
+type column struct {
+	heading string
+	cell    func(row Row, peers []Row) string
+}
+
+func plainColumn(heading string, cell func(Row) string) column {
+	return column{heading, func(row Row, _ []Row) string { return cell(row) }}
+}
+
+var (
+	nameColumn    = plainColumn("name", func(r Row) string { return r.Name })
+	countColumn   = plainColumn("count", func(r Row) string { return humanize.Comma(r.Count) })
+	problemColumn = plainColumn("problem", func(r Row) string { return r.Problem })
+	deviceColumn  = plainColumn("device", func(r Row) string { return r.Target })
+	speedupColumn = plainColumn("speed-up", func(r Row) string {
+		if r.Result.Speedup == nil {
+			return ""
+		}
+		return fmt.Sprintf("%.2fx %s", r.Result.Speedup.Ratio, r.Result.Speedup.Verdict)
+	})
+)
+
+// planColumn has the plan's time, or only that it was right.
+func planColumn(fusion string) column {
+	return plainColumn(fusion, func(r Row) string {
+		at := slices.IndexFunc(r.Result.Plans, func(p profiler.Plan) bool { return p.Fusion == fusion })
+		switch {
+		case at < 0:
+			return ""
+		case r.Result.Plans[at].Timing == nil:
+			return "verified"
+		}
+		return text.Duration(r.Result.Plans[at].MedianNS)
+	})
+}
+
+// results leaves out a column that no row has, and names the device above the table if there is only one.
+func (p *page) results(groups [][]Row, targets []string, columns ...column) {
+	if len(groups) == 0 {
+		return
+	}
+	if len(targets) == 1 {
+		p.line("on %s\n", text.Line(targets[0]))
+		columns = slices.DeleteFunc(columns, func(c column) bool { return c.heading == deviceColumn.heading })
+	} else if p.Len() > 0 {
+		p.line("")
+	}
+	table := make([][]string, 1+len(slices.Concat(groups...)))
+	for _, c := range columns {
+		cells := []string{c.heading}
+		for _, peers := range groups {
+			for _, row := range peers {
+				cells = append(cells, c.cell(row, peers))
+			}
+		}
+		for i := 0; cmp.Or(cells[1:]...) != "" && i < len(cells); i++ {
+			table[i] = append(table[i], cmp.Or(cells[i], "-"))
+		}
+	}
+	p.table("", table)
+}
