@@ -56,7 +56,7 @@ func (c *batchCommand) Run(a *app) error {
 	if !c.JSON {
 		stopped = errors.Join(stopped, a.print(c.jsonFlag, nil, report.Batch(s.rows)))
 	}
-	c.sayWhereRecorded(s, stopped != nil)
+	c.sayWhereRecorded(s, stopped != nil || slices.ContainsFunc(targets, s.isLost))
 	return cmp.Or(stopped, s.failure())
 }
 

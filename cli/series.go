@@ -70,16 +70,16 @@ func (s *series) each(jobAt func(index int) (job, error)) error {
 		if err := s.ctx.Err(); err != nil {
 			return err
 		}
-		if !slices.ContainsFunc(s.targets, s.reachable) {
+		if !slices.ContainsFunc(s.targets, func(t target) bool { return !s.isLost(t) }) {
 			return errors.New("no device is left to run on")
 		}
 	}
 	return nil
 }
 
-func (s *series) reachable(t target) bool {
+func (s *series) isLost(t target) bool {
 	_, lost := s.lost.Load(t.client)
-	return !lost
+	return lost
 }
 
 func rowOf(entry workload.Entry) report.Row {
@@ -109,7 +109,7 @@ func (s *series) runEverywhere(j job) []outcome {
 
 // runOn gives no outcome for a run that was interrupted or whose host is lost.
 func (s *series) runOn(t *target, j job) outcome {
-	if !s.reachable(*t) {
+	if s.isLost(*t) {
 		return outcome{}
 	}
 	o := outcome{Row: rowOf(j.Entry), target: t}

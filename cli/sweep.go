@@ -40,10 +40,11 @@ func (c *runCommand) runMany(a *app, targets []target, request profiler.Request,
 		if o.Skipped != "" {
 			tooLarge = profiler.BadInput(errors.New(o.Skipped))
 		}
-		if !c.JSON || o.Result == nil {
+		// The table has no room for a breakdown, so each run is then shown whole before it.
+		if o.Result == nil || !c.JSON && !c.Breakdown {
 			return nil
 		}
-		return a.print(c.jsonFlag, o.Result, "")
+		return a.print(c.jsonFlag, o.Result, report.Run(*o.Result)+"\n")
 	}
 	err := s.each(func(index int) (job, error) {
 		request.Problem = problems[index]

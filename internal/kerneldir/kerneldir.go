@@ -51,15 +51,20 @@ func Read(folder string) (map[string]string, error) {
 }
 
 func readTemplateFile(path string) (string, error) {
+	content, err := readText(path, largestTemplate)
+	if err == nil && content == "" {
+		err = fmt.Errorf("%s is empty: remove it to use gputop's own", path)
+	}
+	return content, err
+}
+
+func readText(path string, mostBytes int64) (string, error) {
 	stat, err := os.Stat(path)
 	if err != nil {
 		return "", err
 	}
-	if stat.Size() == 0 {
-		return "", fmt.Errorf("%s is empty: remove it to use gputop's own", path)
-	}
-	if !stat.Mode().IsRegular() || stat.Size() > largestTemplate {
-		return "", fmt.Errorf("%s is not a plain file of at most 1 MiB", path)
+	if !stat.Mode().IsRegular() || stat.Size() > mostBytes {
+		return "", fmt.Errorf("%s is not a plain file of at most %d MiB", path, mostBytes>>20)
 	}
 	data, err := os.ReadFile(path)
 	if err != nil {

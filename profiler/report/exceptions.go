@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"regexp"
-	"slices"
 
 	"gputop/internal/wording"
 	"gputop/profiler"
@@ -23,7 +22,7 @@ func (p *page) exceptions(rows []Row) {
 			about = append(about, row.Target)
 		}
 		if row.Failed() {
-			failed = append(failed, append(about, row.whyFailed()))
+			failed = append(failed, append(about, cmp.Or(row.Failure, whyFailed(row.Result))))
 		} else if row.Skipped != "" {
 			skipped = append(skipped, append(about, row.Skipped))
 		}
@@ -34,12 +33,22 @@ func (p *page) exceptions(rows []Row) {
 	p.section("Warnings", tally(keep(rows, func(r Row) bool { return r.Result != nil }), func(r Row) []string { return r.Result.Warnings }))
 }
 
-func (r Row) whyFailed() string {
-	if r.Result == nil {
-		return r.Failure
+// whyFailed is empty where there is no result, or nothing in it failed.
+func whyFailed(result *profiler.Result) string {
+	if result == nil {
+		return ""
 	}
-	plan := r.Result.Plans[slices.IndexFunc(r.Result.Plans, func(p profiler.Plan) bool { return p.Status != profiler.OK })]
-	return plan.Fusion + ": " + wording.Outcome(plan)
+	for _, plan := range result.Plans {
+		if plan.Status != profiler.OK {
+			return plan.Fusion + ": " + wording.Outcome(plan)
+		}
+	}
+	for _, saving := range result.Breakdown.All() {
+		if saving.Status != profiler.OK {
+			return fmt.Sprintf("breakdown: %s: %s", saving.Status, saving.Reason)
+		}
+	}
+	return ""
 }
 
 func (p *page) section(title string, rows [][]string) {

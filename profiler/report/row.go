@@ -29,7 +29,7 @@ func (r Row) Brief() Row {
 		return r
 	}
 	whole := r.Result
-	r.Result = &profiler.Result{Problem: whole.Problem, Speedup: whole.Speedup, Warnings: whole.Warnings, Cache: whole.Cache}
+	r.Result = &profiler.Result{Problem: whole.Problem, Speedup: whole.Speedup, Warnings: whole.Warnings, Breakdown: whole.Breakdown}
 	r.Result.Device.Name = whole.Device.Name
 	for _, plan := range whole.Plans {
 		brief := profiler.Plan{Fusion: plan.Fusion, Status: plan.Status, Reason: plan.Reason}
