@@ -33,7 +33,7 @@ func TestTheManualsExamplesRun(t *testing.T) {
 
 // commandNodes lists the program and each command and subcommand that is not hidden.
 func commandNodes() []*kong.Node {
-	nodes := []*kong.Node{kong.Must(&commands{}).Model.Node}
+	nodes := []*kong.Node{kong.Must(&commands{}, kong.Name("gputop")).Model.Node}
 	for i := 0; i < len(nodes); i++ {
 		nodes = append(nodes, slices.DeleteFunc(slices.Clone(nodes[i].Children), func(child *kong.Node) bool { return child.Hidden })...)
 	}
@@ -45,4 +45,24 @@ func commandWords(node *kong.Node) []string {
 		return nil
 	}
 	return append(commandWords(node.Parent), node.Name)
+}
+
+func TestTheManualHasEveryCommandAndFlag(t *testing.T) {
+	pages, _ := filepath.Glob("../docs/*.md")
+	var manual string
+	for _, page := range pages {
+		content, _ := os.ReadFile(page)
+		manual += string(content)
+	}
+	reference, _ := os.ReadFile("../docs/commands.md")
+	for _, command := range commandNodes() {
+		if !regexp.MustCompile("`(gputop )?(sessions )?" + command.Name + "[ `]").Match(reference) {
+			t.Errorf("commands.md lacks %s", command.Name)
+		}
+		for _, flag := range command.Flags {
+			if !flag.Hidden && !regexp.MustCompile("--"+flag.Name+`[^a-z-]`).MatchString(manual) {
+				t.Errorf("the manual lacks --%s of %s", flag.Name, command.Name)
+			}
+		}
+	}
 }
