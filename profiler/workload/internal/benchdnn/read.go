@@ -61,21 +61,27 @@ type reader struct {
 	driver  string
 	foreign bool
 	lists   []list
-	items   []Item
+	// match is the file's own choice among the problems of what it includes.
+	match *regexp.Regexp
+	items []Item
 }
 
 var verbosity = regexp.MustCompile(`^-v\d+$`)
 
-func (r *reader) take(t *token) error {
+func (r *reader) take(t *token) (err error) {
 	name, values, isOption := t.option()
 	switch {
 	case !isOption && (program.MatchString(t.text) || verbosity.MatchString(t.text)):
+	case !isOption && r.match != nil && !r.match.MatchString(t.text):
 	case !isOption:
 		return r.takeProblem(t)
 	case name == "reset":
-		r.lists = nil
+		r.lists, r.match = nil, nil
+	case name == "match":
+		r.match, err = regexp.Compile(strings.Trim(values, `"'`))
+		return err
 	case isDriver(name):
-		r.driver, r.foreign, r.lists = name, false, nil
+		*r = reader{driver: name, items: r.items}
 	case slices.Contains(ignored, name) || !slices.Contains(Drivers, r.driver):
 	default:
 		if err := r.takeOption(name, values); err != nil && !r.foreign {
@@ -117,7 +123,9 @@ func (r *reader) takeProblem(t *token) (err error) {
 		if item.shapes, err = onednn.ParseShapes(descriptor); err != nil {
 			return err
 		}
-		if _, err := onednn.ResultShape(r.driver, item.shapes); err != nil {
+		// A grouped matmul, which will be skipped, has shapes of another form.
+		grouped := slices.ContainsFunc(r.lists, func(l list) bool { return l.option == "grouped" })
+		if _, err := onednn.ResultShape(r.driver, item.shapes); err != nil && !grouped {
 			return err
 		}
 		if r.foreign {
@@ -127,16 +135,4 @@ func (r *reader) takeProblem(t *token) (err error) {
 	}
 	r.items = append(r.items, item)
 	return nil
-}
-
-var repeats = regexp.MustCompile(`\*(0*[1-9]\d*)$`)
-
-// splitName takes 8x4:4x2_n"layer*24" apart.
-func splitName(text string) (descriptor, name, count string) {
-	descriptor, name, _ = strings.Cut(text, "n")
-	name = strings.Trim(name, `"'`)
-	if match := repeats.FindStringSubmatch(name); match != nil {
-		name, count = strings.TrimSuffix(name, match[0]), match[1]
-	}
-	return strings.TrimSuffix(descriptor, "_"), name, count
 }

@@ -7,6 +7,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 
 	"gputop/profiler/workload/internal/lines"
@@ -28,6 +29,18 @@ func (t token) option() (name, list string, isOption bool) {
 	text, isOption := strings.CutPrefix(t.text, "--")
 	name, list, _ = strings.Cut(text, "=")
 	return strings.ReplaceAll(strings.ToLower(name), "_", "-"), list, isOption
+}
+
+var repeats = regexp.MustCompile(`\*(0*[1-9]\d*)$`)
+
+// splitName takes 8x4:4x2_n"layer*24" apart.
+func splitName(text string) (descriptor, name, count string) {
+	descriptor, name, _ = strings.Cut(text, "n")
+	name = strings.Trim(name, `"'`)
+	if match := repeats.FindStringSubmatch(name); match != nil {
+		name, count = strings.TrimSuffix(name, match[0]), match[1]
+	}
+	return strings.TrimSuffix(descriptor, "_"), name, count
 }
 
 func tokenize(name string, content io.Reader) (tokens []token, err error) {

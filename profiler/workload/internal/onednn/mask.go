@@ -12,7 +12,7 @@ import (
 type Mask string
 
 var policies = map[Mask]uint64{
-	"": 0, "common": 0, "host_scalar": 0, "per_dim_0": 1, "per_dim_1": 2, "per_oc": 2, "per_dim_01": 3, "per_ocic": 3,
+	"": 0, "common": 0, "common_v2": 0, "host_scalar": 0, "per_dim_0": 1, "per_dim_1": 2, "per_oc": 2, "per_dim_01": 3, "per_ocic": 3,
 	"per_dim_2": 4, "per_dim_3": 8, "per_dim_03": 9, "per_dim_23": 12, "per_dim_023": 13, "per_tensor": 1<<op.MaxRank - 1,
 }
 

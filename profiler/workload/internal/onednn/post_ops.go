@@ -41,7 +41,7 @@ func (p *postOp) parse(args []string) error {
 	kind, unknown := KindOfFunction(p.Name)
 	given := append(slices.Clone(args), "", "", "")
 	switch {
-	case p.Name == "select", p.Name == "dw", strings.HasPrefix(p.Name, "dw_"):
+	case p.Name == "select", p.Name == "dw", strings.HasPrefix(p.Name, "dw_"), strings.HasSuffix(p.Name, "_inplace"):
 		return unsupported("gputop has no post-op %.40s", p.Name)
 	case len(args) > 3 || p.Name == "prelu" && len(args) > 1:
 		return fmt.Errorf("%s does not take %d arguments", p.Name, len(args))
