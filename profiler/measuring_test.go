@@ -24,16 +24,19 @@ func briefly(request profiler.Request) profiler.Request {
 func TestKnownPeaksAreUsedAndMissingOnesMeasured(t *testing.T) {
 	t.Parallel()
 	request := briefly(check("reorder 64 --post tanh"))
-	request.Peaks = &profiler.Peaks{BytesPerS: 1e6, CacheBytesPerS: 2e6, LaunchNS: 1}
+	request.Peaks = &profiler.Peaks{BytesPerS: 1, CacheBytesPerS: 2, LaunchNS: 1}
 	result := mustVerify(t, request)
-	if p := result.Peaks; p.BytesPerS != 1e6 || len(p.Compute) != 1 || p.Compute[0].Type != op.F32 || p.Compute[0].OpsPerS <= 0 {
+	if p := result.Peaks; p.BytesPerS != 1 || len(p.Compute) != 1 || p.Compute[0].Type != op.F32 || p.Compute[0].OpsPerS <= 0 {
 		t.Errorf("peaks: %+v", *p)
 	}
 	for _, plan := range result.Plans {
-		// Two bytes a microsecond.
-		if b := plan.Bound; b.By != "cache" || b.LeastNS != 500*plan.Bytes || b.Share != float64(b.LeastNS)/float64(plan.MedianNS) || plan.HostPacedNS <= 0 {
+		// Two bytes a second.
+		if b := plan.Bound; b.By != "cache" || b.LeastNS != 5e8*plan.Bytes || b.Share != float64(b.LeastNS)/float64(plan.MedianNS) || plan.HostPacedNS <= 0 {
 			t.Errorf("%s: %+v", plan.Fusion, *b)
 		}
+	}
+	if !strings.Contains(strings.Join(result.Warnings, " "), "outran the device's peaks") {
+		t.Errorf("warnings: %q", result.Warnings)
 	}
 	if len(result.Explanation) < 2 || len(result.Explanation) > 3 || !strings.HasPrefix(result.Explanation[0], "Fusion removes 1 launch and 512 B of traffic") {
 		t.Errorf("explanation: %q", result.Explanation)
@@ -99,7 +102,7 @@ func TestABreakdownAddsUp(t *testing.T) {
 // Of all the plans, only the one with the chain in a kernel of its own uses reorder.cl.
 func TestAWrongPlanOfABreakdownHasNoTime(t *testing.T) {
 	t.Parallel()
-	request := briefly(edited(t, check("activation 64 --alg abs --post negative,negative"), "reorder.cl", "return ", "return 1 + "))
+	request := briefly(edited(t, check("binary 64 64 --alg add --post negative,abs"), "reorder.cl", "return ", "return 1 + "))
 	request.Breakdown = true
 	result := run(t, request)
 	if chain := result.Breakdown.ChainKernel; result.OK() || result.Speedup == nil || chain.Status != profiler.Wrong || chain.MedianNS != 0 || chain.SavedNS != nil {
@@ -108,10 +111,10 @@ func TestAWrongPlanOfABreakdownHasNoTime(t *testing.T) {
 }
 
 // The kernel goes wrong at its third run on the same source, which it counts in the padding.
-// A budget that allows only one sample has more runs than that, but not on one set of buffers.
+// The least budget gives three runs, which only a warm cache has on one set of buffers.
 func TestColdRunsTakeTurnsOnTheirBuffers(t *testing.T) {
 	t.Parallel()
-	request := beforeStream(t, "reorder 1x3 --layout aB4b:ab", "if (get_global_id(0) == 0 && ((volatile __global float *)src0)[3]++ > 1.5f) return;")
+	request := beforeStream(t, "reorder 1x3 --layout aB4b:ab", "if (get_global_id(0) == 0 && ((volatile __global float *)src0)[3]++ > 2.5f) { dst[0] = 5.0f; return; }")
 	request.Constants, request.Goal, request.Budget, request.NoPeaks = map[string]string{"src": "1"}, profiler.GoalTime, time.Nanosecond, true
 	requireFailure(t, run(t, request).Plans[0], profiler.Wrong, "after timing")
 	request.Cache = profiler.CacheCold

@@ -105,28 +105,6 @@ func (r Request) Parse() (*op.Problem, error) {
 	return problem, BadInput(err)
 }
 
-// What may be at work in place of one plan, and so be to blame for a crash.
-const (
-	WorkingOnBoth      = "both"
-	WorkingOnBreakdown = "breakdown"
-	WorkingOnPeaks     = "peaks"
-)
-
-// Progress says what a run is about to do.
-type Progress struct {
-	Phase string `json:"phase"`
-	// Plan names the plan that is at work, or is one of the Working constants.
-	Plan string `json:"plan,omitempty"`
-	// Done is the share of the timing budget that is spent.
-	Done float64 `json:"done,omitempty"`
-	// EstimateNS is the plan's latest time, while it is being timed.
-	EstimateNS int64 `json:"estimate_ns,omitempty"`
-	// Deadline is how long this may take before it counts as hung.
-	Deadline time.Duration `json:"deadline_ns"`
-	// Partial is the result so far. It comes whenever a plan has been built or checked.
-	Partial *Result `json:"partial,omitempty"`
-}
-
 // Errors that a caller may want to tell apart, with errors.Is.
 var (
 	ErrBadInput = errors.New("bad input")

@@ -5,21 +5,23 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"strings"
 
 	"gputop/kernels/jit"
 	"gputop/profiler"
 )
 
-const mostIncludes = 256
+const mostIncludes, largestFile = 256, 16 << 20
 
 // ReadFile reads anyone's kernel file, and what it includes from beside it or from the -I
 // folders of its compiler options. The worker may be on a machine that has none of them.
 func ReadFile(location, options string) (*profiler.KernelFile, error) {
 	file := &profiler.KernelFile{Name: filepath.Base(location), Sources: map[string]string{}, Options: options}
-	if stat, err := os.Stat(location); err == nil && stat.Mode().IsRegular() && stat.Size() == 0 {
-		return nil, fmt.Errorf("%s is empty", location)
+	err := readWithIncludes(file, file.Name, location)
+	if err == nil && strings.TrimSpace(file.Sources[file.Name]) == "" {
+		err = fmt.Errorf("%s is empty", location)
 	}
-	return file, readWithIncludes(file, file.Name, location)
+	return file, err
 }
 
 func readWithIncludes(file *profiler.KernelFile, name, location string) (err error) {
@@ -29,11 +31,7 @@ func readWithIncludes(file *profiler.KernelFile, name, location string) (err err
 	if len(file.Sources) > mostIncludes {
 		return fmt.Errorf("%s includes over %d files", file.Name, mostIncludes)
 	}
-	if stat, err := os.Stat(location); err == nil && stat.Mode().IsRegular() && stat.Size() == 0 {
-		file.Sources[name] = ""
-		return nil
-	}
-	if file.Sources[name], err = readTemplateFile(location); err != nil {
+	if file.Sources[name], err = readText(location, largestFile); err != nil {
 		return err
 	}
 	for _, included := range jit.Includes(file.Sources[name]) {

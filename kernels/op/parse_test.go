@@ -100,6 +100,14 @@ func FuzzParse(f *testing.F) {
 		if again.String() != first.String() || !reflect.DeepEqual(again.Inputs(), first.Inputs()) || first.Dst.Bytes() <= 0 {
 			t.Errorf("%q became %q and then %q", typed, first, again)
 		}
+		if again.Operations() != first.Operations() || !reflect.DeepEqual(again.Dst, first.Dst) || len(again.Stages(false)) != len(first.Stages(false)) {
+			t.Errorf("%q means something else as %q", typed, first)
+		}
+		for _, input := range first.Inputs() {
+			if input.Bytes() < input.Shape.Elements() || input.Bytes() > 8*maxElements {
+				t.Errorf("%q: %s has %d bytes", typed, input.Name, input.Bytes())
+			}
+		}
 	})
 }
 

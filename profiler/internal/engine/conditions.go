@@ -53,29 +53,26 @@ func watchConditions(info device.Info) (stop func() []string) {
 	}
 }
 
+// warnings leave out the readings themselves, so that a batch can merge those that repeat.
 func (c conditions) warnings() (warnings []string) {
-	var others, throttled int
-	var cause, clock string
+	var others int
+	var throttle string
 	for _, reading := range c.readings {
 		if reading.OtherProcesses != nil {
 			others = max(others, int(*reading.OtherProcesses)-1) // One is this worker.
 		}
-		if reading.Throttle == "" || reading.Throttle == "none" {
-			continue
-		}
-		if throttled, cause = throttled+1, reading.Throttle; reading.ClockMHz != nil {
-			clock = fmt.Sprintf(" to %.0f MHz", *reading.ClockMHz)
+		if reading.Throttle != "" && reading.Throttle != "none" {
+			throttle = reading.Throttle
 		}
 	}
-	if throttled > 0 {
-		warnings = append(warnings, fmt.Sprintf("the device was throttled%s (%s) in %d of %d readings during timing, so a short burst would run faster",
-			clock, cause, throttled, len(c.readings)))
+	if throttle != "" {
+		warnings = append(warnings, "the device was throttled during timing ("+throttle+"), so a short burst would run faster")
 	}
 	if others > 0 {
 		warnings = append(warnings, english.Plural(others, "other process", "other processes")+" had the device open during timing, and may have slowed it")
 	}
 	if c.othersShare > tolerableLoad {
-		warnings = append(warnings, fmt.Sprintf("the host was busy: other programs took %.0f%% of the processors that this device runs on", 100*c.othersShare))
+		warnings = append(warnings, fmt.Sprintf("the host was busy: other programs took over %.0f%% of the processors that this device runs on", 100*tolerableLoad))
 	}
 	return warnings
 }

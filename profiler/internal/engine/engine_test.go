@@ -24,13 +24,13 @@ func TestPoisonCountsOnlyAsWholeElementsThatKeepItTwice(t *testing.T) {
 
 func TestConditions(t *testing.T) {
 	calm := device.Readings{Throttle: "none", OtherProcesses: new(1.0)}
-	hot := device.Readings{Throttle: "heat", ClockMHz: new(1410.0)}
+	hot := device.Readings{Throttle: "heat"}
 	start := processorTimes{all: 1000, busy: 300, own: 20}
 	for want, c := range map[string]conditions{
-		"":                                       {readings: []device.Readings{calm, {}}, othersShare: processorTimes{2000, 1300, 1000}.othersShareSince(start)},
-		"throttled to 1410 MHz (heat) in 1 of 2": {readings: []device.Readings{hot, calm}},
-		"2 other processes":                      {readings: []device.Readings{{OtherProcesses: new(3.0)}, calm}},
-		"other programs took 40%":                {othersShare: processorTimes{2000, 1300, 620}.othersShareSince(start)},
+		"":                               {readings: []device.Readings{calm, {}}, othersShare: processorTimes{2000, 1300, 1000}.othersShareSince(start)},
+		"throttled during timing (heat)": {readings: []device.Readings{hot, calm}},
+		"2 other processes":              {readings: []device.Readings{{OtherProcesses: new(3.0)}, calm}},
+		"the host was busy":              {othersShare: processorTimes{2000, 1300, 620}.othersShareSince(start)},
 	} {
 		if got := c.warnings(); len(got) != min(1, len(want)) || !strings.Contains(strings.Join(got, ""), want) {
 			t.Errorf("got %q, want %q", got, want)

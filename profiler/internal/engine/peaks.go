@@ -64,6 +64,10 @@ func (r *run) explain() error {
 	model.Peaks = *r.result.Peaks
 	for _, p := range r.healthy() {
 		p.outcome.Bound = model.Bound(p.Plan, p.outcome.MedianNS)
+		// Memory's bound can be passed honestly, by data that partly fits the cache.
+		if b := p.outcome.Bound; b.By != profiler.ByMemory && b.Share > 1.2 {
+			r.warn("a plan outran the device's peaks, which may have been measured while it was busy: 'gputop peaks' measures them again")
+		}
 	}
 	if fused, unfused, both := r.compared(); both && r.request.Rival == nil {
 		r.result.Prediction = explain.Predict(*fused.outcome, *unfused.outcome)

@@ -113,7 +113,10 @@ func (r *run) announce(p *plan, phase string, deadline time.Duration) {
 
 // share sends the result so far, which is all that will be left after a crash.
 func (r *run) share() {
-	r.progress(profiler.Progress{Deadline: r.hostDeadline(), Partial: &r.result})
+	partial := r.result
+	// A crash ends a plan, and so any comparison.
+	partial.Speedup, partial.Difference, partial.Breakdown = nil, nil, nil
+	r.progress(profiler.Progress{Deadline: r.hostDeadline(), Partial: &partial})
 }
 
 func (r *run) release() {

@@ -2,12 +2,10 @@ package explain
 
 import (
 	"fmt"
-	"strings"
 
 	"github.com/dustin/go-humanize/english"
 
 	"gputop/internal/text"
-	"gputop/kernels/op"
 	"gputop/profiler"
 )
 
@@ -109,24 +107,5 @@ func changes(fused, alone profiler.Kernel) string {
 			found = append(found, fmt.Sprintf("spills %d bytes instead of %d", f.SpillBytes, a.SpillBytes))
 		}
 	}
-	return "with the chain in it, the main kernel " + strings.Replace(english.WordSeries(found, "and"), " alone and", " alone, and", 1)
-}
-
-// ColdHint is for a few rows against weights that only a benchmark keeps in the cache. It is
-// empty for any other problem.
-func (m Model) ColdHint() string {
-	const fewRows, leastSide = 64, 128
-	g := m.Problem.Product
-	if m.Problem.Kind != op.GEMM || m.Cache == profiler.CacheCold {
-		return ""
-	}
-	weights := m.Problem.Sources[1]
-	if g.N < g.M {
-		weights = m.Problem.Sources[0]
-	}
-	if few, many := min(g.M, g.N), max(g.M, g.N); few > fewRows || min(many, g.K) < leastSide || many < 4*few || weights.Bytes() > m.CacheBytes {
-		return ""
-	}
-	return fmt.Sprintf("the weights (%s) stay in the device's %s cache between these runs, where a decoder's other layers would evict them: try --cache cold",
-		text.Bytes(weights.Bytes()), text.Bytes(m.CacheBytes))
+	return "with the chain in it, the main kernel " + english.OxfordWordSeries(found, "and")
 }

@@ -1,0 +1,28 @@
+package explain
+
+import (
+	"fmt"
+
+	"gputop/internal/text"
+	"gputop/kernels/op"
+	"gputop/profiler"
+)
+
+// ColdHint is for a few rows against weights that only a benchmark keeps in the cache. It is
+// empty for any other problem.
+func (m Model) ColdHint() string {
+	const fewRows, leastSide = 64, 128
+	g := m.Problem.Product
+	if m.Problem.Kind != op.GEMM || m.Cache == profiler.CacheCold {
+		return ""
+	}
+	weights := m.Problem.Sources[1]
+	if g.N < g.M {
+		weights = m.Problem.Sources[0]
+	}
+	if few, many := min(g.M, g.N), max(g.M, g.N); few > fewRows || min(many, g.K) < leastSide || many < 4*few || weights.Bytes() > m.CacheBytes {
+		return ""
+	}
+	return fmt.Sprintf("the weights (%s) stay in the device's %s cache between these runs, where a decoder's other layers would evict them: try --cache cold",
+		text.Bytes(weights.Bytes()), text.Bytes(m.CacheBytes))
+}

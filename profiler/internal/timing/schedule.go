@@ -1,0 +1,127 @@
+package timing
+
+import (
+	"errors"
+	"slices"
+	"time"
+)
+
+const (
+	longestBatch = 20 * time.Millisecond
+	// Where each phase ends, as a share of the budget.
+	warmUpEnds, samplingEnds = 0.15, 0.92
+	// A card needs about this long to settle at its power limit, so tight intervals end no
+	// sooner, unless that is over half the budget.
+	settling = time.Second
+	// Sampling may end with this many rounds, once every interval is this share of its median.
+	enoughRounds, tightWidth = 20, 0.01
+	mostRounds               = 5000
+	mostLastPasses           = 15
+	// A round is retried this often past the budget before the device's clock is given up on.
+	mostRetries = 8
+)
+
+type measurement struct {
+	Setup
+	samplers []*sampler
+	began    time.Time
+}
+
+func (m *measurement) spent() float64 { return float64(time.Since(m.began)) / float64(m.Budget) }
+
+// warmUp brings clocks and caches to their working state, and sizes the batches.
+func (m *measurement) warmUp() error {
+	batch := min(longestBatch, m.Budget/time.Duration(64*max(2, len(m.samplers))))
+	for _, s := range m.samplers {
+		s.Announce(m.spent(), 0)
+		if err := s.traceEvents(); err != nil {
+			return err
+		}
+		s.resize(batch)
+	}
+	for m.spent() < warmUpEnds && time.Since(m.began) < settling/2 {
+		for _, s := range m.samplers {
+			s.Announce(m.spent(), s.estimate)
+			if _, _, err := s.sample(); err != nil {
+				return err
+			}
+			s.resize(batch)
+		}
+	}
+	for _, s := range m.samplers {
+		s.Series = Series{Repeats: s.Repeats, Events: s.Events}
+	}
+	if m.AfterWarmUp == nil {
+		return nil
+	}
+	return errors.Join(m.AfterWarmUp(), m.Queue.Finish())
+}
+
+// sampleInTurn alternates AB and BA, so that drift favours neither subject.
+func (m *measurement) sampleInTurn() error {
+	order := slices.Clone(m.samplers)
+	var roundShare float64
+	for round, nextLook := 0, enoughRounds; ; round++ {
+		start, kept := m.spent(), len(order[0].NS)
+		if start+roundShare > samplingEnds && (kept > 0 || round >= mostRetries) || kept == mostRounds && !m.FullBudget {
+			return nil
+		}
+		if kept >= nextLook && !m.FullBudget && time.Since(m.began) > min(settling, m.Budget/2) {
+			if nextLook = kept + kept/8; m.tight() {
+				return nil
+			}
+		}
+		if err := m.sampleRound(order); err != nil {
+			return err
+		}
+		slices.Reverse(order)
+		roundShare = m.spent() - start
+	}
+}
+
+// sampleRound keeps its samples only if all are valid, so that they stay in pairs.
+func (m *measurement) sampleRound(order []*sampler) error {
+	var taken []float64
+	for _, s := range order {
+		s.Announce(m.spent(), s.estimate)
+		ns, valid, err := s.sample()
+		if err != nil {
+			return err
+		}
+		if valid {
+			taken = append(taken, ns)
+		}
+	}
+	for i := 0; len(taken) == len(order) && i < len(order); i++ {
+		order[i].NS = append(order[i].NS, taken[i])
+	}
+	return nil
+}
+
+// tight looks only at widths. Stopping when a verdict appears would make false ones likelier.
+func (m *measurement) tight() bool {
+	narrow := func(values []float64) bool {
+		centre, lo, hi := Median(values)
+		return hi-lo <= tightWidth*centre
+	}
+	return !slices.ContainsFunc(m.samplers, func(s *sampler) bool {
+		return !narrow(s.NS) || !narrow(ratios(m.samplers[0].NS, s.NS))
+	})
+}
+
+// lastPasses take what would disturb the samples: an event on every launch, and no gate.
+func (m *measurement) lastPasses() error {
+	ends := min(1, m.spent()+1-samplingEnds)
+	for pass := range mostLastPasses {
+		for _, s := range m.samplers {
+			if late := m.spent()+float64(s.estimate)/float64(m.Budget) > ends; late && (pass > 0 || !s.gated()) {
+				continue
+			}
+			s.Announce(m.spent(), s.estimate)
+			if err := errors.Join(s.traceEvents(), s.paceByHost()); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
