@@ -47,15 +47,13 @@ func (l *line) write(to io.Writer) {
 	}
 }
 
-// post reports whether the message was taken, before ctx or the connection ended.
-func (l *line) post(ctx context.Context, m message) bool {
+// post gives up when ctx or the connection ends.
+func (l *line) post(ctx context.Context, m message) {
 	select {
 	case l.outbox <- m:
-		return true
 	case <-ctx.Done():
 	case <-l.up.Done():
 	}
-	return false
 }
 
 // listen delivers messages until the connection ends.
