@@ -7,19 +7,38 @@ INSTALL := sh .ci/install-packages
 CPU_DRIVER := pocl-opencl-icd ocl-icd-libopencl1
 # Debian's NumPy is for Debian's Python, which may not be the first on the path.
 PYTHON ?= $(shell python3 -c 'import numpy' 2>/dev/null && echo python3 || echo /usr/bin/python3)
+TEST_PACKAGES := $(INSTALL) "The tests run on the CPU's OpenCL driver, a simulator, tmux and an SSH server of their own" \
+	$(CPU_DRIVER) oclgrind tmux gcc libc6-dev openssh-client openssh-server
+COMMIT := $(shell git describe --always --dirty --abbrev=12 --exclude '*' 2>/dev/null)
+STAMP := -X gputop/internal/version.stamp=$(COMMIT)
 
-.PHONY: build run test test-intel lint bench bench-tui screenshot
+.PHONY: build run test test-race test-intel fuzz lint bench bench-trust bench-tui screenshot dist
 
 build:
-	go build -o gputop .
+	go build -ldflags '$(STAMP)' -o gputop .
+
+dist:
+	@$(INSTALL) "Packages are made with Debian's tools" dpkg gzip tar
+	sh .ci/dist '$(STAMP)'
 
 run: build
 	@./gputop devices >/dev/null 2>&1 || $(INSTALL) "There is no OpenCL device, so the CPU will serve as one" $(CPU_DRIVER)
 	./gputop
 
 test:
-	@$(INSTALL) "The tests run on the CPU's OpenCL driver, a simulator, tmux and an SSH server of their own" $(CPU_DRIVER) oclgrind tmux openssh-client openssh-server
+	@$(TEST_PACKAGES)
 	go test -timeout 20m ./...
+
+# The race detector needs cgo, and slows the reference too much for the tests of kernels.
+test-race:
+	@$(TEST_PACKAGES)
+	CGO_ENABLED=1 go test -race -timeout 20m -skip 'EveryField|Fuzz' ./profiler/worker/... ./sessions/... ./ui/...
+	CGO_ENABLED=1 go test -race -timeout 20m -run 'Connection|Launcher|Host|Drivers' ./cli
+
+FUZZ_TIME ?= 2m
+fuzz:
+	@go test -list '^Fuzz' ./... | awk '/^Fuzz/ { names[$$1] } /^ok/ { for (name in names) print $$2, name; split("", names) }' | \
+		while read -r package name; do go test $$package -run '^$$' -fuzz "^$$name\$$" -fuzztime $(FUZZ_TIME) -fuzzminimizetime 10x || exit 1; done
 
 # PoCL has no sub-groups, half arithmetic or dot product. Intel's CPU runtime has all three.
 test-intel: $(INTEL)
@@ -44,6 +63,9 @@ $(LINT):
 bench: build
 	@$(INSTALL) "The benchmark's peers are CLBlast and NumPy" libclblast1 python3-numpy
 	$(PYTHON) bench/peers.py ./gputop $(BENCH)
+
+bench-trust:
+	go test -run '^$$' -bench . -benchtime 1x -timeout 1h ./profiler -args $(BENCH)
 
 bench-tui:
 	go test -p 1 -run '^$$' -bench . ./ui ./cli

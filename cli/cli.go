@@ -51,6 +51,7 @@ type commands struct {
 	problemCommands
 	measureCommands
 	storeCommands
+	shellCommands
 	Worker workerCommand `cmd:"" hidden:"" help:"The process that talks to the driver."`
 }
 
@@ -101,6 +102,9 @@ func dispatch(a *app, args []string) error {
 		kong.Description("Compare a fused OpenCL kernel with the same work unfused.\n\nExample: gputop run gemm 512x512x128 --dt f16 --post bias,relu"),
 		kong.Writers(a.stdout, a.stderr), kong.Exit(func(int) { helped = true }), kong.WithHyphenPrefixedParameters(true),
 	)
+	if completeLine(parser) {
+		return nil
+	}
 	if err := checkCommand(parser.Model, args); err != nil {
 		return profiler.BadInput(err)
 	}
@@ -119,7 +123,7 @@ func dispatch(a *app, args []string) error {
 		return err
 	}
 	a.runner = local.runner
-	return parsed.Run(a)
+	return parsed.Run(a, parser)
 }
 
 func (a *app) closeClients() {

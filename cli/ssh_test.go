@@ -39,6 +39,9 @@ func TestSSHCopiesTheBinaryOnceAndChecksIt(t *testing.T) {
 }
 
 func TestSSHSaysWhatToInstall(t *testing.T) {
+	if _, err := os.Stat("/usr/bin/gputop"); err == nil {
+		t.Skip("the server would find the gputop that is installed here")
+	}
 	server := startSSHServer(t, "")
 	uname := mustWrite(t, server.home+"/bin/uname", "#!/bin/sh\necho Linux riscv64\n")
 	_, stderr := gputop(t, 1, "devices --host box")

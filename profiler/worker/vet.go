@@ -51,6 +51,9 @@ func vetResult(request profiler.Request, result *profiler.Result) error {
 	var names []string
 	for _, plan := range result.Plans {
 		names = append(names, plan.Fusion)
+		if len(plan.Kernels) == 0 && (plan.Status == profiler.OK || request.File != nil) {
+			return garbled("a plan has no kernel")
+		}
 		if plan.Timing != nil && (plan.Status != profiler.OK || plan.Check == nil && plan.Fusion != profiler.Unverified) {
 			return garbled("it has a time for an answer that was not verified")
 		}
