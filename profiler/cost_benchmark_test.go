@@ -64,12 +64,12 @@ func BenchmarkFirstAndRepeatedRun(plain *testing.B) {
 	b.ReportMetric(b.workerMemory("VmHWM")/1e6, "MB-for-one-element")
 }
 
-// Every run differs from every other, and every fifth brings new programs.
+// Every run differs from every other, and every tenth brings new programs.
 func BenchmarkAThousandRuns(plain *testing.B) {
 	b := newBench(plain)
 	var host, onDevice []float64
 	for i := range 1000 {
-		request := profiler.Request{Problem: fmt.Sprintf("reorder %d --post relu", 50000+i/5*977%20000), Seed: uint64(i), Budget: 10 * time.Millisecond}
+		request := profiler.Request{Problem: fmt.Sprintf("reorder %d --post relu", 50000+i/10*977%20000), Seed: uint64(i), Budget: 10 * time.Millisecond}
 		switch i % 5 {
 		case 1:
 			request.Goal = profiler.GoalCheck

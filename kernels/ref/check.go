@@ -24,6 +24,8 @@ type Options struct {
 	// RandomFactors says that a GEMM's operands are seeded, so that its rounding errors
 	// are independent of each other.
 	RandomFactors bool
+	// Sums may be nil.
+	Sums *Sums
 }
 
 // Report is what a check found. Its counts are of checked outputs.

@@ -24,7 +24,7 @@ type lattice struct{ rows, cols []int64 }
 // seeded lattice with one line in each stripe, so that no tile of a kernel goes unseen.
 func (c *checker) sampleGEMM() []lattice {
 	random, n := c.random(), c.problem.Product.N
-	rows := c.dst.Shape.Elements() / n
+	rows := c.problem.Dst.Shape.Elements() / n
 	budget := max(64, min(mostOutputs, mostProducts/c.problem.Product.K))
 	if rows*n <= budget {
 		return []lattice{{spread(rows, rows, random), spread(n, n, random)}}
@@ -44,41 +44,63 @@ func (c *checker) sampleGEMM() []lattice {
 	}
 }
 
-func (c *checker) checkGEMM() {
-	const rowsPerTask = 256
+func (c *checker) tasks() (tasks []lattice, outputs int) {
+	const rowsPerTask = 128
 	colsPerTask := max(1, min(1024, panelFloats/int(c.problem.Product.K)))
-	var tasks []lattice
 	for _, whole := range c.sampleGEMM() {
+		outputs += len(whole.rows) * len(whole.cols)
 		for rows := range slices.Chunk(whole.rows, rowsPerTask) {
 			for cols := range slices.Chunk(whole.cols, colsPerTask) {
 				tasks = append(tasks, lattice{rows, cols})
 			}
 		}
 	}
-	parallel.Ranges(int64(len(tasks)), 1, func(index, _ int64) { c.checkLattice(tasks[index]) })
+	return tasks, outputs
 }
 
-func (c *checker) checkLattice(task lattice) {
+func (c *checker) checkGEMM() {
+	tasks, _ := c.tasks()
+	kept, n := c.keptSums(), c.problem.Product.N
+	parallel.Ranges(int64(len(tasks)), 1, func(index, _ int64) {
+		var report Report
+		task, rows := tasks[index], tasks[index].rows
+		judgeRows := func(sums []value) {
+			for ; len(sums) > 0; sums, rows = sums[len(task.cols):], rows[1:] {
+				at, _ := c.dst.Locate(rows[0] * n)
+				for i, col := range task.cols {
+					at[colDim] = col
+					c.judge(&report, at, rows[0]*n+col, sums[i])
+				}
+			}
+		}
+		if kept != nil {
+			judgeRows(kept[index])
+		} else {
+			c.sumLattice(task, judgeRows)
+		}
+		c.merge(report)
+	})
+}
+
+// sumLattice hands over one row's sums at a time.
+func (c *checker) sumLattice(task lattice, take func([]value)) {
 	g := c.problem.Product
 	a, b := c.inputs["a"], c.inputs["b"]
-	row, panel := make([]float32, g.K), make([]float32, g.K*int64(len(task.cols)))
+	row, panel, sums := make([]float32, g.K), make([]float32, g.K*int64(len(task.cols))), make([]value, len(task.cols))
 	panelOffset := int64(-1)
-	var report Report
 	for _, index := range task.rows {
-		at, _ := c.dst.Locate(index * g.N)
+		at, _ := c.problem.Dst.Locate(index * g.N)
 		a.readLines(row, at, colDim, []int64{0}, g.ZeroA)
-		corner := at
-		corner[rowDim] = 0
-		if offset := b.Offset(corner); offset != panelOffset {
+		at[rowDim] = 0
+		if offset := b.Offset(at); offset != panelOffset {
 			panelOffset = offset
-			b.readLines(panel, corner, rowDim, task.cols, g.ZeroB)
+			b.readLines(panel, at, rowDim, task.cols, g.ZeroB)
 		}
-		for i, col := range task.cols {
-			at[colDim] = col
-			c.judge(&report, at, index*g.N+col, c.dot(row, panel[int64(i)*g.K:][:g.K]))
+		for i := range sums {
+			sums[i] = c.dot(row, panel[int64(i)*g.K:][:g.K])
 		}
+		take(sums)
 	}
-	c.merge(report)
 }
 
 // readLines decodes whole lines along one dimension, less a zero point. The lines start
@@ -95,57 +117,4 @@ func (a *Array) readLines(into []float32, from op.Point, along int, starts []int
 			into[int64(i)*length+k] = float32(a.Float(offset+k*strides[along]) - float64(zero))
 		}
 	}
-}
-
-// dot bounds a sum of products. Each addition errs by an ulp of its partial sum at most,
-// so the bound follows the partial sums that occur rather than the worst that could: at
-// K = 14,336 that is a few tenths of a percent of a typical result instead of 8%.
-func (c *checker) dot(a, b []float32) value {
-	var sum, squaredSums, squaredProducts float64
-	b = b[:len(a)]
-	for k, x := range a {
-		product := float64(x) * float64(b[k])
-		sum += product
-		squaredSums += sum * sum
-		squaredProducts += product * product
-	}
-	depth := float64(len(a))
-	roundoff, underflow, largest, exactUpTo := 0x1p-24, smallestNormal, math.MaxFloat32, 0x1p22
-	// Tensor cores truncate, which doubles the error, and equal terms err the same way.
-	growth := 2*math.Sqrt(depth) + 2
-	switch c.problem.Product.Accumulator {
-	case op.I32:
-		return exactInt(int64(sum))
-	case op.F16:
-		roundoff, underflow, largest, exactUpTo = 0x1p-11, 0x1p-24, 65504, 0x1p11
-		if c.options.RandomFactors {
-			growth = 4
-		}
-	}
-	if math.IsNaN(sum) || math.IsInf(sum, 0) {
-		return point(sum)
-	}
-	if squaredProducts == 0 || sum == math.Trunc(sum) && addsExactly(a, b, exactUpTo) {
-		return point(sum)
-	}
-	// This is at least the sum of the products' sizes, so it covers any order of addition.
-	reach := math.Sqrt(depth * squaredProducts)
-	if reach > largest {
-		return anything(sum)
-	}
-	margin := roundoff*growth*math.Sqrt(squaredSums+reach*reach) + depth*underflow
-	return value{lo: sum - margin, hi: sum + margin, ideal: sum}.rounded()
-}
-
-// addsExactly reports whether the products are integers whose every partial sum fits.
-func addsExactly(a, b []float32, limit float64) bool {
-	var total float64
-	for k, x := range a {
-		product := float64(x) * float64(b[k])
-		if product != math.Trunc(product) {
-			return false
-		}
-		total += math.Abs(product)
-	}
-	return total <= limit
 }

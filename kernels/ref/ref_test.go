@@ -192,3 +192,15 @@ func TestQuantizeRangesAreOrdered(t *testing.T) {
 		}
 	}
 }
+
+func TestKeptSumsJudgeAsFreshOnesDo(t *testing.T) {
+	p := parse(t, "gemm 150x40x5000 --batch 2:1 --trans tn --dt i8")
+	inputs, zeros := seeded(t, p, 1), NewArray(p.Dst, make([]byte, p.Dst.Bytes()))
+	options := Options{Seed: 1, Sums: &Sums{}}
+	Prepare(p, inputs, options)
+	// Operands that are gone can no longer matter.
+	kept, fresh := Check(p, Inputs{}, zeros, options), Check(p, inputs, zeros, Options{Seed: 1})
+	if kept.Checked != 12000 || kept.Wrong != fresh.Wrong || kept.FirstWrong != fresh.FirstWrong || kept.MaxError != fresh.MaxError || kept.Wrong == 0 {
+		t.Errorf("kept: %+v\nfresh: %+v", kept, fresh)
+	}
+}

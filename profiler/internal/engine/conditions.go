@@ -17,11 +17,15 @@ const (
 	readingEvery = 150 * time.Millisecond
 	// Others may take this share of a CPU device before its times are in doubt.
 	tolerableLoad = 0.15
+	// A clock at this share of its full rate is not worth a warning.
+	tolerableClock = 0.97
 )
 
 // conditions are what went on around a measurement.
 type conditions struct {
 	readings []device.Readings
+	// fullMHz is the clock that the device states.
+	fullMHz float64
 	// othersShare is how much of the host's processors other programs took.
 	othersShare float64
 }
@@ -49,7 +53,7 @@ func watchConditions(info device.Info) (stop func() []string) {
 	}()
 	return func() []string {
 		close(stopped)
-		return conditions{readings: <-taken}.warnings()
+		return conditions{readings: <-taken, fullMHz: float64(info.ClockMHz)}.warnings()
 	}
 }
 
@@ -61,7 +65,8 @@ func (c conditions) warnings() (warnings []string) {
 		if reading.OtherProcesses != nil {
 			others = max(others, int(*reading.OtherProcesses)-1) // One is this worker.
 		}
-		if reading.Throttle != "" && reading.Throttle != "none" {
+		slowed := reading.ClockMHz == nil || *reading.ClockMHz < tolerableClock*c.fullMHz
+		if slowed && reading.Throttle != "" && reading.Throttle != "none" {
 			throttle = reading.Throttle
 		}
 	}

@@ -23,8 +23,8 @@ func TestPoisonCountsOnlyAsWholeElementsThatKeepItTwice(t *testing.T) {
 }
 
 func TestConditions(t *testing.T) {
-	calm := device.Readings{Throttle: "none", OtherProcesses: new(1.0)}
-	hot := device.Readings{Throttle: "heat"}
+	calm := device.Readings{Throttle: "power cap", ClockMHz: new(1965.0), OtherProcesses: new(1.0)}
+	hot := device.Readings{Throttle: "heat", ClockMHz: new(1410.0)}
 	start := processorTimes{all: 1000, busy: 300, own: 20}
 	for want, c := range map[string]conditions{
 		"":                               {readings: []device.Readings{calm, {}}, othersShare: processorTimes{2000, 1300, 1000}.othersShareSince(start)},
@@ -32,6 +32,7 @@ func TestConditions(t *testing.T) {
 		"2 other processes":              {readings: []device.Readings{{OtherProcesses: new(3.0)}, calm}},
 		"the host was busy":              {othersShare: processorTimes{2000, 1300, 620}.othersShareSince(start)},
 	} {
+		c.fullMHz = 1980
 		if got := c.warnings(); len(got) != min(1, len(want)) || !strings.Contains(strings.Join(got, ""), want) {
 			t.Errorf("got %q, want %q", got, want)
 		}

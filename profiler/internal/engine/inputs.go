@@ -22,7 +22,11 @@ type seededInputs struct {
 	problem string
 	seed    uint64
 	inputs  ref.Inputs
+	sums    *referenceSums
 }
+
+// referenceSums are for the real inputs and for the small integers.
+type referenceSums struct{ real, small ref.Sums }
 
 // buildAndMakeInputs does both at once, since a compiler uses one core for each program.
 func (r *run) buildAndMakeInputs() error {
@@ -46,17 +50,22 @@ func (r *run) buildAndMakeInputs() error {
 
 func (r *run) makeInputs(given ref.Inputs) (err error) {
 	if len(given) == 0 && r.seeded.problem == r.problem.String() && r.seeded.seed == r.request.Seed {
-		r.inputs = r.seeded.inputs
+		r.inputs, r.sums = r.seeded.inputs, r.seeded.sums
 		return nil
 	}
 	if r.seeded.inputs != nil {
 		r.seeded = seededInputs{}
 		runtime.GC() // The new inputs can then take the old ones' place.
 	}
-	if r.inputs, err = ref.Seed(r.problem, r.request.Seed, given); err == nil && len(given) == 0 && r.inputBytes() <= mostKeptBytes {
-		r.seeded = seededInputs{r.problem.String(), r.request.Seed, r.inputs}
+	if r.inputs, err = ref.Seed(r.problem, r.request.Seed, given); err != nil {
+		return err
 	}
-	return err
+	r.sums = &referenceSums{}
+	ref.Prepare(r.problem, r.inputs, r.referenceOptions(&r.sums.real))
+	if len(given) == 0 && r.inputBytes() <= mostKeptBytes {
+		r.seeded = seededInputs{r.problem.String(), r.request.Seed, r.inputs, r.sums}
+	}
+	return nil
 }
 
 func (r *run) inputBytes() (total int64) {

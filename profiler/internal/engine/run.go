@@ -28,6 +28,7 @@ type run struct {
 	// reads describes the inputs.
 	reads  []op.Tensor
 	inputs ref.Inputs
+	sums   *referenceSums
 	// randomFactors says that the user gave neither of a GEMM's operands.
 	randomFactors bool
 	// answer receives each plan's destination in turn, and piece a part of any other buffer.

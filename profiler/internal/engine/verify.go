@@ -45,7 +45,7 @@ func (r *run) verifyAll() error {
 		if err := r.execute(p, inputs); err != nil {
 			return err
 		}
-		err := verdict(r.compare(p, inputs))
+		err := verdict(r.compare(p, inputs, &r.sums.small))
 		p.outcome.Check.SmallIntegers = err == nil
 		return err
 	})
@@ -65,7 +65,7 @@ func (r *run) verify(p *plan) error {
 	if err := r.execute(p, r.inputs); err != nil {
 		return err
 	}
-	report := r.compare(p, r.inputs)
+	report := r.compare(p, r.inputs, &r.sums.real)
 	checked := float64(report.Checked)
 	p.outcome.Check = &profiler.Check{
 		Outputs: r.problem.Dst.Shape.Elements(), Checked: report.Checked, Wrong: report.Wrong,
@@ -109,7 +109,7 @@ func (r *run) verifyAgain(p *plan) error {
 	if crc32.ChecksumIEEE(r.answer) == p.verified {
 		return nil
 	}
-	if err := verdict(r.compare(p, r.inputs)); err != nil {
+	if err := verdict(r.compare(p, r.inputs, &r.sums.real)); err != nil {
 		return err
 	}
 	if p.outcome.Check.Checked < p.outcome.Check.Outputs {
@@ -118,9 +118,14 @@ func (r *run) verifyAgain(p *plan) error {
 	return nil
 }
 
-func (r *run) compare(p *plan, inputs ref.Inputs) ref.Report {
+func (r *run) referenceOptions(sums *ref.Sums) ref.Options {
+	return ref.Options{Seed: r.request.Seed, RandomFactors: r.randomFactors, Sums: sums}
+}
+
+func (r *run) compare(p *plan, inputs ref.Inputs, sums *ref.Sums) ref.Report {
 	r.announce(p, "checking the answer", r.hostDeadline())
-	options := ref.Options{Stages: p.stages, Seed: r.request.Seed, RandomFactors: r.randomFactors}
+	options := r.referenceOptions(sums)
+	options.Stages = p.stages
 	return ref.Check(r.problem, inputs, ref.NewArray(r.problem.Dst, r.answer), options)
 }
 

@@ -45,9 +45,9 @@ func NewCache(queue device.Queue, info device.Info, folder string) *Cache {
 		panic(err) // The size is constant and valid.
 	}
 	c := &Cache{queue, kept, logFolder{folder, fmt.Sprint(info.Name, info.Platform, info.Driver)}, runtime.GOMAXPROCS(0)}
-	// Oclgrind's compiler cannot be called concurrently. PoCL's takes builds in turn, and the
-	// wait would pass for build time.
-	if info.Platform == "Oclgrind" || info.Platform == "Portable Computing Language" {
+	// Oclgrind's compiler cannot be called concurrently. PoCL's and NVIDIA's take builds in
+	// turn, and the wait would pass for build time.
+	if info.Platform == "Oclgrind" || info.Platform == "Portable Computing Language" || info.ComputeCapability > 0 {
 		c.atOnce = 1
 	}
 	return c

@@ -9,14 +9,16 @@ import (
 const (
 	longestBatch = 20 * time.Millisecond
 	// Where each phase ends, as a share of the budget.
-	warmUpEnds, samplingEnds = 0.15, 0.92
+	warmUpEnds, samplingEnds = 0.15, 0.95
 	// A card needs about this long to settle at its power limit, so tight intervals end no
 	// sooner, unless that is over half the budget.
 	settling = time.Second
 	// Sampling may end with this many rounds, once every interval is this share of its median.
-	enoughRounds, tightWidth = 20, 0.01
+	enoughRounds, tightWidth = 20, 0.02
 	mostRounds               = 5000
-	mostLastPasses           = 15
+	// Host-paced batches go among the samples, so that they meet the same clocks.
+	roundsPerPacing = 7
+	mostEventPasses = 15
 	// A round is retried this often past the budget before the device's clock is given up on.
 	mostRetries = 8
 )
@@ -74,6 +76,12 @@ func (m *measurement) sampleInTurn() error {
 		if err := m.sampleRound(order); err != nil {
 			return err
 		}
+		for i := 0; round%roundsPerPacing == 0 && i < len(order); i++ {
+			order[i].Announce(m.spent(), order[i].estimate)
+			if err := order[i].paceByHost(); err != nil {
+				return err
+			}
+		}
 		slices.Reverse(order)
 		roundShare = m.spent() - start
 	}
@@ -109,16 +117,16 @@ func (m *measurement) tight() bool {
 	})
 }
 
-// lastPasses take what would disturb the samples: an event on every launch, and no gate.
-func (m *measurement) lastPasses() error {
+// traceEvents is apart from the samples because each event costs the device microseconds.
+func (m *measurement) traceEvents() error {
 	ends := min(1, m.spent()+1-samplingEnds)
-	for pass := range mostLastPasses {
+	for range mostEventPasses {
 		for _, s := range m.samplers {
-			if late := m.spent()+float64(s.estimate)/float64(m.Budget) > ends; late && (pass > 0 || !s.gated()) {
-				continue
+			if m.spent()+float64(s.estimate)/float64(m.Budget) > ends {
+				return nil
 			}
 			s.Announce(m.spent(), s.estimate)
-			if err := errors.Join(s.traceEvents(), s.paceByHost()); err != nil {
+			if err := s.traceEvents(); err != nil {
 				return err
 			}
 		}

@@ -5,6 +5,8 @@ import (
 	"math"
 	"time"
 
+	"github.com/dustin/go-humanize/english"
+
 	"gputop/device"
 	"gputop/internal/text"
 	"gputop/profiler"
@@ -81,8 +83,9 @@ func (s *Series) Doubts(name string, statedTick time.Duration) (warnings []strin
 			warnings = append(warnings, fmt.Sprintf(format, args...))
 		}
 	}
-	warn(s.Late > len(s.NS)/10, "%d samples of the %s plan were dropped because the host fell behind the device", s.Late, name)
-	warn(s.Impossible > 0, "%d samples of the %s plan were dropped for impossible timestamps: they ran backwards, stood still or outran the wall clock", s.Impossible, name)
+	warn(s.Late > max(2, len(s.NS)/10), "%d samples of the %s plan were dropped because the host fell behind the device", s.Late, name)
+	warn(s.Impossible > 0, "impossible timestamps, which ran backwards, stood still or outran the wall clock, cost the %s plan %s",
+		name, english.Plural(s.Impossible, "sample", ""))
 	warn(len(s.NS) < fewestSamples, "the time allowed gave only %d of the %d samples that an interval needs: raise --time", len(s.NS), fewestSamples)
 	warn(s.clockChecks >= fewestSamples && s.clockShare < leastClockShare,
 		"the %s plan's event times disagree with the wall clock, covering at most %.0f%% of it: trust the host-paced time", name, 100*s.clockShare)

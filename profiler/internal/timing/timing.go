@@ -60,7 +60,7 @@ func Measure(setup Setup, subjects ...Subject) ([]*Series, error) {
 		s := newSampler(subject, tools)
 		m.samplers, all = append(m.samplers, s), append(all, &s.Series)
 	}
-	for _, phase := range []func() error{m.warmUp, m.sampleInTurn, m.lastPasses} {
+	for _, phase := range []func() error{m.warmUp, m.sampleInTurn, m.traceEvents} {
 		if err := phase(); err != nil {
 			return nil, err
 		}
