@@ -11,16 +11,24 @@ import (
 // tinyProduct is the number of multiplications below which tiling does not pay.
 const tinyProduct = 4096
 
+const noHalfSums = "does not accumulate in f16"
+
 // gemmJob is a GEMM's main stage.
 type gemmJob struct {
 	*planner
 	op.Product
 	a, b, out op.Tensor
 	stage     op.Stage
+	// parts is how many ways K is split.
+	parts int64
+	// prefetches says that the kernel asks for its epilogue's operands ahead of time.
+	prefetches bool
 }
 
 var gemmVariants = []variant[gemmJob]{
-	{"hopper", gemmJob.hopperRefusal, always[gemmJob](40, "runs on the tensor cores"), gemmJob.planHopper},
+	{"gemv", gemmJob.gemvRefusal, gemmJob.gemvPriority, gemmJob.planGEMV},
+	{"hopper", gemmJob.hopperRefusal, always[gemmJob](40, "runs on the tensor cores, fed by the copy engine"), gemmJob.planHopper},
+	{"mma", gemmJob.mmaRefusal, always[gemmJob](35, "runs on the tensor cores"), gemmJob.planMMA},
 	{"mmad", gemmJob.mmadRefusal, always[gemmJob](30, "takes four 8-bit products at a time"), gemmJob.planMMAD},
 	{"tiled", gemmJob.tiledRefusal, gemmJob.tiledPriority, gemmJob.planTiled},
 	{"reshaped", gemmJob.halfRefusal, always[gemmJob](10, "needs no local memory, but packs both operands"), gemmJob.planReshaped},
@@ -28,7 +36,7 @@ var gemmVariants = []variant[gemmJob]{
 }
 
 func (p *planner) planGEMM(stage op.Stage, out op.Tensor) {
-	job := gemmJob{p, p.problem.Product, p.problem.Sources[0], p.problem.Sources[1], out, stage}
+	job := gemmJob{planner: p, Product: p.problem.Product, a: p.problem.Sources[0], b: p.problem.Sources[1], out: out, stage: stage, parts: 1}
 	var chosen *variant[gemmJob]
 	chosen, p.plan.Choices, p.plan.Unsupported = choose(gemmVariants, job, p.options.Variant)
 	if chosen != nil {
@@ -39,8 +47,10 @@ func (p *planner) planGEMM(stage op.Stage, out op.Tensor) {
 	}
 }
 
+func (j gemmJob) accumulatesInHalf() bool { return j.Accumulator == op.F16 }
+
 func (j gemmJob) halfRefusal() string {
-	if j.Accumulator == op.F16 && !j.device.Has(featureHalf) {
+	if j.accumulatesInHalf() && !j.device.Has(featureHalf) {
 		return "needs half arithmetic, which this device's compiler lacks"
 	}
 	return ""
@@ -51,6 +61,20 @@ func (j gemmJob) multiplications() float64 { return float64(j.M) * float64(j.N) 
 func batchShape(t op.Tensor) op.Shape { return append(op.Shape{1}, t.Shape[:len(t.Shape)-2]...) }
 
 func batches(t op.Tensor) int64 { return batchShape(t).Elements() }
+
+func (j gemmJob) tiles(m, n int64) int64 { return ceilDiv(j.M, m) * ceilDiv(j.N, n) * batches(j.out) }
+
+// fillingTile is 128 x 128, which reuses operands best, as long as such tiles fill the device.
+func (j gemmJob) fillingTile() (m, n int64) {
+	m, n = 128, 128
+	if j.M <= 64 || j.tiles(m, n) < j.device.ComputeUnits {
+		m = 64
+	}
+	if j.N <= 64 || j.tiles(m, n) < j.device.ComputeUnits {
+		n = 64
+	}
+	return m, n
+}
 
 // asStored sees an operand as the rows that lie in memory, through all its batches.
 func asStored(t op.Tensor) op.Tensor {
@@ -67,7 +91,7 @@ func (j gemmJob) sum() gen.Value {
 }
 
 func (j gemmJob) accumulatorType() string {
-	if j.Accumulator == op.F16 {
+	if j.accumulatesInHalf() {
 		return "half"
 	}
 	return j.sum().CType()
@@ -84,7 +108,20 @@ func (j gemmJob) newKernel(lanes int64) *gen.Kernel {
 	return k
 }
 
-// addMain finishes a main kernel whose operands have been passed.
+// isBare reports whether the multiply's epilogue only converts and stores.
+func (j gemmJob) isBare() bool {
+	return j.parts > 1 || len(j.stage.Steps) == 0 && j.operandBytes() == 0
+}
+
+// written is the tensor that the multiply fills.
+func (j gemmJob) written() op.Tensor {
+	if j.parts > 1 {
+		return j.partialSums()
+	}
+	return j.out
+}
+
+// addMain finishes a multiply whose operands have been passed.
 func (j gemmJob) addMain(name string, k *gen.Kernel, grid device.Grid, buildOptions string) {
 	k.Define(gen.FromProblem, "GEMM_BATCHES", batches(j.out))
 	results := gen.Flat(op.Plain("", op.F32, batchShape(j.out)))
@@ -95,10 +132,20 @@ func (j gemmJob) addMain(name string, k *gen.Kernel, grid device.Grid, buildOpti
 		k.Define(gen.FromTypes, prefix+"_VALUE(x)", j.sum().Decode(t.Type, "x"))
 	}
 	k.Define(gen.FromTypes, "ACCUMULATOR_TYPE", j.accumulatorType())
-	k.Define(gen.FromTypes, "ACCUMULATE_IN_HALF", j.Accumulator == op.F16)
+	k.Define(gen.FromTypes, "ACCUMULATE_IN_HALF", j.accumulatesInHalf())
 	k.Define(gen.FromTypes, "MAIN_VALUE_T", j.sum().CType())
-	k.Epilogue(j.gemmEpilogue(j.stage, j.sum(), j.out))
-	j.add(Launch{Name: "gemm_" + name, Variant: name, Role: RoleMain, Output: j.out, Grid: grid, BuildOptions: buildOptions}, k, "gemm_"+name+".cl")
+	k.Define(gen.FromVariant, "SPLIT_K", j.parts)
+	role, stage := RoleMain, j.stage
+	if j.parts > 1 {
+		role, stage = RoleHelper, op.Stage{}
+	}
+	epilogue := j.gemmEpilogue(stage, j.sum(), j.written())
+	epilogue.Prefetched = j.prefetches
+	k.Epilogue(epilogue)
+	j.add(Launch{Name: "gemm_" + name, Variant: name, Role: role, Output: j.written(), Grid: grid, BuildOptions: buildOptions}, k, "gemm_"+name+".cl")
+	if j.parts > 1 {
+		j.planFinish(name)
+	}
 }
 
 func (p *planner) gemmEpilogue(stage op.Stage, in gen.Value, out op.Tensor) gen.Epilogue {

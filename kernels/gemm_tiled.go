@@ -10,8 +10,8 @@ const tiledGroupSize = 256
 
 func (j gemmJob) tiledRefusal() string {
 	switch {
-	case j.Accumulator == op.F16:
-		return "does not accumulate in f16"
+	case j.accumulatesInHalf():
+		return noHalfSums
 	case j.device.MaxGroupSize < tiledGroupSize:
 		return "needs work-groups of 256"
 	}
@@ -26,19 +26,19 @@ func (j gemmJob) tiledPriority() (int, string) {
 }
 
 func (j gemmJob) planTiled() {
-	blocks := func(m, n int64) int64 { return ceilDiv(j.M, m) * ceilDiv(j.N, n) * batches(j.out) }
-	// Large blocks reuse operands best, as long as there are enough to fill the device.
-	m, n, depth := int64(128), int64(128), int64(16)
-	if j.M <= 64 || blocks(m, n) < j.device.ComputeUnits {
-		m = 64
+	m, n := j.fillingTile()
+	// NVIDIA's registers hold 8 x 16 sums, which pays for transposing A into local memory.
+	if j.device.ComputeCapability > 0 && !j.TransA && j.M > 64 && j.N%256 == 0 && j.tiles(128, 256) >= 3*j.device.ComputeUnits {
+		n = 256
 	}
-	if j.N <= 64 || blocks(m, n) < j.device.ComputeUnits {
-		n = 64
+	m, n = j.tunable("BLOCK_M", m, 64, 128), j.tunable("BLOCK_N", n, 64, 128, 256)
+	depths := []int64{8, 16}
+	if bytes := 2 * 16 * (m + n + 8) * 4; bytes > j.device.LocalBytes {
+		depths = depths[:1]
 	}
-	if j.device.LocalBytes < 48<<10 {
-		depth = 8
-	}
-	m, n, depth = j.tunable("BLOCK_M", m, 64, 128), j.tunable("BLOCK_N", n, 64, 128), j.tunable("BLOCK_K", depth, 8, 16)
+	depth := j.tunable("BLOCK_K", depths[len(depths)-1], depths...)
+	slices := ceilDiv(j.K, depth)
+	j = j.splitInto(j.partsToFill(j.tiles(m, n), 2, slices/8), slices)
 
 	k := j.newKernel(4)
 	k.Define(gen.FromVariant, "BLOCK_M", m)
@@ -47,5 +47,5 @@ func (j gemmJob) planTiled() {
 	for _, t := range []op.Tensor{asStored(j.a), asStored(j.b)} {
 		k.Input(t.Name, t, gen.Rows(t))
 	}
-	j.addMain("tiled", k, device.Grid{Groups: blocks(m, n), GroupSize: tiledGroupSize}, "")
+	j.addMain("tiled", k, device.Grid{Groups: j.tiles(m, n) * j.parts, GroupSize: tiledGroupSize}, "")
 }

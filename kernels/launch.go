@@ -134,6 +134,8 @@ func powersOfTwo(most int64) (all []int64) {
 
 func ceilDiv(a, b int64) int64 { return (a + b - 1) / b }
 
+func roundUp(x, unit int64) int64 { return ceilDiv(x, unit) * unit }
+
 func ceilPowerOfTwo(x int64) int64 { return 1 << bits.Len64(uint64(x-1)) }
 
 func floorPowerOfTwo(x int64) int64 { return 1 << (bits.Len64(uint64(max(x, 1))) - 1) }

@@ -8,6 +8,7 @@ import (
 
 const (
 	featureWGMMA      = "wgmma"
+	featureMMA        = "mma"
 	featureHalf       = "half"
 	featureDotProduct = "dot_product"
 
@@ -30,6 +31,7 @@ func Probes(info device.Info) []Probe {
 	}
 	add(true, featureHalf, "probe_half.cl", "")
 	add(info.ComputeCapability == 90, featureWGMMA, "probe_wgmma.cl", "")
+	add(info.ComputeCapability >= 80, featureMMA, "probe_mma.cl", "")
 	add(info.Has("cl_khr_integer_dot_product"), featureDotProduct, "probe_dot_product.cl", dotProductOptions)
 	for _, size := range []int64{8, 16} {
 		add(info.Has("cl_intel_subgroups"), featureSubGroups(size), "probe_sub_groups.cl", fmt.Sprintf("-DSUB_GROUP_SIZE=%d", size))

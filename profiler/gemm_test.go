@@ -72,9 +72,12 @@ func TestGEMMChains(t *testing.T) {
 
 func gemmVariants(t *testing.T) []string {
 	t.Helper()
-	variants := []string{"mmad", "reshaped", "tiled", "mmad", "reshaped", "ref"}
+	variants := []string{"mmad", "reshaped", "tiled", "mmad", "reshaped", "ref", "gemv", "gemv"}
 	if testDevice(t).Has("wgmma") {
 		variants = append(variants, "hopper", "hopper", "hopper")
+	}
+	if testDevice(t).Has("mma") {
+		variants = append(variants, "mma", "mma")
 	}
 	return variants
 }
@@ -87,10 +90,37 @@ func TestRandomGEMMs(t *testing.T) {
 func TestEveryKindOfStepOnEveryVariant(t *testing.T) {
 	var requests []profiler.Request
 	for _, variant := range slices.Compact(slices.Sorted(slices.Values(gemmVariants(t)))) {
-		requests = append(requests, fusedOnly(check("gemm 37x43x70 --batch 2x1:3 --dt u8:i8:f16 --zero-points 120:-3 --post "+
+		requests = append(requests, fusedOnly(check("gemm 37x"+map[bool]string{true: "7", false: "43"}[variant == "gemv"]+"x70 --batch 2x1:3 --dt u8:i8:f16 --zero-points 120:-3 --post "+
 			"bias:i32,quantize_down:9:5:7,scale,tanh,add:37x1,prelu,quantize:u8:channel,sum:0.5,convert:bf16", variant)))
 	}
 	verifyEach(t, requests, requireNoWarnings)
+}
+
+// Small problems leave each work-group one tile, and so never reuse the ring or take turns.
+func TestHopperOverManyTiles(t *testing.T) {
+	if !testDevice(t).Has("wgmma") {
+		t.Skip("needs a Hopper GPU")
+	}
+	var requests []profiler.Request
+	for i, tiling := range append(hopperTilings, "1 128 160", "2 128 96") {
+		problem := fmt.Sprintf("gemm 1300x%dx%d --batch 9 --dt %s --trans %s --post add,relu",
+			1000+i, []int{40, 136, 700}[i%3], []string{"f16", "bf16", "i8"}[i/2%3], []string{"nn", "tn", "nt", "tt"}[i%4])
+		options := append(hopperTiling(tiling), "SPLIT_K="+[]string{"1", "1", "4"}[i%3])
+		requests = append(requests, fusedOnly(check(problem, options...)))
+	}
+	verifyEach(t, requests, nil)
+}
+
+func TestDeepProblemsAreSplitAlongK(t *testing.T) {
+	verifyEach(t, []profiler.Request{
+		check("gemm 1x4x70001 --dt f16 --post bias,relu", "gemv"),
+		check("gemm 20x30x9000 --dt u8:i8:i32 --zero-points 7:3 --trans nt", "tiled"),
+	}, func(t *testing.T, result profiler.Result) {
+		requireLaunchCounts(t, result)
+		if main := launchesOf(result.Plans[0])[0]; main.Name != "gemm_finish" && result.Device.ComputeUnits > 1 {
+			t.Errorf("the main kernel is %s", main.Name)
+		}
+	})
 }
 
 // A vector that hangs over a dimension of 1 must not repeat its one element.

@@ -43,7 +43,7 @@ func TestOclgrindSeesAStrayRead(t *testing.T) {
 }
 
 func TestCleanUnderOclgrind(t *testing.T) {
-	d, variants := newDice(3, 19), []string{"mmad", "reshaped", "tiled", "ref"}
+	d, variants := newDice(3, 19), []string{"mmad", "reshaped", "tiled", "ref", "gemv"}
 	requests := mostlyFused(2**cases, func(i int) profiler.Request {
 		if i%2 == 0 {
 			return d.elementwise()
@@ -55,6 +55,15 @@ func TestCleanUnderOclgrind(t *testing.T) {
 		check("gemm 17x9x70 --dt i8:u8:i32 --zero-points 3:4 --trans tt --batch 2:1", "mmad"),
 		check("binary 19x35 19x35 --alg add --layout ba:ba:ab --dt i8:f16:f32 --post add:35"),
 		check("reorder 3x5x7x3 --layout abcd:ABcd4a4b --post bias"),
+		check("reorder 3x49x40 --layout abc:acb --dt i8 --post bias"),
+		check("reorder 2x301x29 --layout abc:acb --dt f16 --post add", "TILE_ROWS=16", "TILE_COLS=64"),
+		check("binary 7x3x11x13 7x3x11x13 --alg add --layout dcba:dcba:abcd --dt u8"),
+		check("reorder 3x3x301 --layout abc:acb --dt u8 --post add", "TILE_ROWS=64"),
+		check("reorder 3x3x301 --layout acb:abc --dt u8:f16 --post bias", "TILE_COLS=64"),
+		check("reorder 2x2x128 --layout abc:acb --dt i8"),
+		check("binary 2x19x203 2x19x203 --alg sub --layout abc:abc:acb --dt i8:i16:i8"),
+		check("binary 2x19x200 2x19x200 --alg sub --layout abc:acb:abc --dt f16", "TILE_COLS=64"),
+		check("reorder 3x21x5x7 --layout aBcd16b:abcd --dt i8"),
 		check("reorder 4x16x3x3 --layout aBcd16b:abcd --dt i8"),
 	)
 	for _, request := range requests {

@@ -20,6 +20,17 @@ var (
 	allBinaryAlgs = []string{"add", "sub", "mul", "div", "min", "max", "eq", "ne", "lt", "le", "gt", "ge"}
 )
 
+// sliceDepths has the variants that split K, with the most of K that one of their slices takes.
+var sliceDepths = map[string]int64{"hopper": 128, "mma": 64, "tiled": 8, "gemv": 16}
+
+// hopperTilings are turns, rows and columns.
+var hopperTilings = []string{"1 64 32", "1 64 256", "1 128 64", "1 128 256", "1 192 192", "1 256 128", "2 64 64", "2 64 256", "2 128 192", "2 192 128"}
+
+func hopperTiling(tiling string) []string {
+	f := strings.Fields(tiling)
+	return []string{"WGMMA_TURNS=" + f[0], "WGMMA_TILE_M=" + f[1], "WGMMA_TILE_N=" + f[2]}
+}
+
 // dice makes random problems. No dimension passes largest.
 type dice struct {
 	*rand.Rand
@@ -74,14 +85,20 @@ func (d dice) chain(result op.Shape) string {
 }
 
 func (d dice) gemm(variant string) profiler.Request {
-	m, n, k := d.size(), d.size(), d.size()
+	m, n, k, options := d.size(), d.size(), d.size(), []string{variant}
+	if variant == "gemv" {
+		*[]*int64{&m, &n}[d.IntN(2)] = 1 + d.Int64N(8)
+	}
+	if depth, splits := sliceDepths[variant]; splits && d.IntN(2) == 0 {
+		k, options = k+3*depth, append(options, "SPLIT_K="+d.pick("2", "3", "4"))
+	}
 	problem, result := fmt.Sprintf("gemm %dx%dx%d --trans %s", m, n, k, d.pick("nn", "nt", "tn", "tt")), op.Shape{m, n}
 	if variant == "mmad" || d.IntN(3) == 0 {
 		problem += fmt.Sprintf(" --dt %s:%s:%s", d.pick("i8", "u8"), d.pick("i8", "u8"), d.pick(allTypes...))
 		problem += " --zero-points " + d.pick("0:0", "0:0", "7:0", "0:9", "100:3")
 	} else {
 		input := d.pick("f16", "bf16")
-		if variant != "hopper" {
+		if variant != "hopper" && variant != "mma" {
 			input = d.pick(input, "f32")
 		}
 		problem += fmt.Sprintf(" --dt %[1]s:%[1]s:%s", input, d.pick(input, "f32", d.pick(allTypes...)))
@@ -94,7 +111,10 @@ func (d dice) gemm(variant string) profiler.Request {
 	if d.IntN(3) == 0 {
 		problem += " --alpha 0.75 --beta -1.5 --c " + d.pick("full", "channel:f32", d.broadcastOf(result).String()+":i8")
 	}
-	options := []string{variant}
+	return check(problem+d.pick("", " --prepacked")+d.chain(result), append(options, d.tunables(variant)...)...)
+}
+
+func (d dice) tunables(variant string) (options []string) {
 	switch variant {
 	case "reshaped":
 		options = append(options, "M0="+d.pick("1", "2", "3", "4", "8"), "N0="+d.pick("2", "3", "4", "8", "16"), "K0="+d.pick("2", "3", "4", "8", "16"),
@@ -104,9 +124,13 @@ func (d dice) gemm(variant string) profiler.Request {
 	case "tiled":
 		options = append(options, "BLOCK_M="+d.pick("64", "128"), "BLOCK_N="+d.pick("64", "128"), "BLOCK_K=8")
 	case "hopper":
-		options = append(options, "WGMMA_TILE_M="+d.pick("64", "128"), "WGMMA_TILE_N="+d.pick("64", "128", "256"))
+		options = hopperTiling(d.pick(hopperTilings...))
+	case "mma":
+		options = append(options, "MMA_TILE_M="+d.pick("64", "128"), "MMA_TILE_N="+d.pick("64", "128"))
+	case "gemv":
+		options = append(options, "GEMV_GROUP_SIZE="+d.pick("8", "32"), "GEMV_TEAM="+d.pick("1", "2", "8"), "GEMV_UNROLL="+d.pick("1", "4"))
 	}
-	return check(problem+d.pick("", " --prepacked")+d.chain(result), options...)
+	return options
 }
 
 func (d dice) layout(rank int) string {

@@ -1,145 +1,151 @@
 // A GEMM on Hopper's tensor cores, for f16, bf16 and 8-bit inputs.
 //
 // Each work-group stays on its multiprocessor and takes tile after tile of WGMMA_TILE_M x
-// WGMMA_TILE_N outputs. One work-item has the copy engine fill a ring of WGMMA_STAGES slices,
-// 128 bytes deep in K. Each warpgroup of 128 multiplies 64 of the tile's rows with wgmma and
-// runs the epilogue on its registers, while the ring fills for the next tile.
+// WGMMA_TILE_N outputs. One work-item has the copy engine fill a ring of WGMMA_STAGES stages,
+// each of WGMMA_SLICES slices that are 128 bytes deep in K. A team of WGMMA_TEAM warpgroups
+// multiplies a tile with wgmma, 64 rows at a time, and runs the epilogue on its registers. With
+// WGMMA_TURNS at 2, two teams take alternate tiles, so one's epilogue overlaps the other's multiply.
 //
-// Tunables: WGMMA_TILE_M (64 or 128), WGMMA_TILE_N (64, 128 or 256), WGMMA_STAGES and
-// WGMMA_LANES, the width of the epilogue's loads and stores.
+// Tunables: WGMMA_TILE_M, WGMMA_TILE_N, WGMMA_TURNS, WGMMA_SLICES, WGMMA_STAGES, SPLIT_K and the epilogue's.
 
+#define TILE_HEIGHT WGMMA_TILE_M
+#define TILE_WIDTH WGMMA_TILE_N
+#define STRIPS (WGMMA_TILE_M / 64 / WGMMA_TEAM)
+#define STRIP_COLS WGMMA_TILE_N
 #include "hopper.cl"
-#include "gemm.cl"
+#include "fragments.cl"
 
-#define WARPGROUPS (WGMMA_TILE_M / 64)
-#define MULTIPLIERS (WARPGROUPS * 128)
+#define WARPGROUPS (WGMMA_TEAM * WGMMA_TURNS)
 #define SLICE_DEPTH (128 / ELEMENT_BYTES)
-#define SLICES CEIL_DIV(GEMM_K, SLICE_DEPTH)
-#define A_BYTES (WGMMA_TILE_M * 128)
-#define STAGE_BYTES (A_BYTES + WGMMA_TILE_N * 128)
-#define SUMS (WGMMA_TILE_N / 2)
-#define TILES_M CEIL_DIV(GEMM_M, WGMMA_TILE_M)
-#define TILES_N CEIL_DIV(GEMM_N, WGMMA_TILE_N)
-#define TILES (TILES_M * TILES_N * GEMM_BATCHES)
-// Tiles are taken in bands this many high, so that those in flight share operands in L2.
-#define BAND 16
+#define STAGE_DEPTH (WGMMA_SLICES * SLICE_DEPTH)
+// Of a short A only A_LINES rows are copied. wgmma reads on past them, into sums that no one stores.
+#define A_BYTES (A_LINES * 128)
+#define SLICE_BYTES (A_BYTES + WGMMA_TILE_N * 128)
+#define STAGE_BYTES (WGMMA_SLICES * SLICE_BYTES)
+#define RING_BYTES (WGMMA_STAGES * STAGE_BYTES + (WGMMA_TILE_M - A_LINES) * 128)
 
-typedef struct { uint batch, top, left; } tile_t;
-
-INLINE tile_t find_tile(uint number) {
-  const uint within = number % (TILES_M * TILES_N), band_top = within / (BAND * TILES_N) * BAND;
-  const uint place = within % (BAND * TILES_N), height = TILES_M % BAND ? min((uint)BAND, TILES_M - band_top) : BAND;
-  const tile_t tile = {number / (TILES_M * TILES_N), (band_top + place % height) * WGMMA_TILE_M, place / height * WGMMA_TILE_N};
-  return tile;
-}
-
-// The ring: the stages, then a "filled" and a "drained" barrier for each.
+// The ring: the stages, then a "filled" and a "drained" barrier for each, then one for each team's turn.
 typedef struct { uint base, stage, lap; } ring_t;
 
 INLINE uint stage_data(ring_t ring) { return ring.base + ring.stage * STAGE_BYTES; }
-INLINE uint filled(ring_t ring) { return ring.base + WGMMA_STAGES * STAGE_BYTES + ring.stage * 16; }
+INLINE uint filled(ring_t ring) { return ring.base + RING_BYTES + ring.stage * 16; }
 INLINE uint drained(ring_t ring) { return filled(ring) + 8; }
+INLINE uint turn_of(ring_t ring, uint team) { return ring.base + RING_BYTES + WGMMA_STAGES * 16 + team * 8; }
 
 INLINE ring_t next_stage(ring_t ring) {
   if (++ring.stage == WGMMA_STAGES) ring.stage = 0, ring.lap ^= 1;
   return ring;
 }
 
-INLINE void copy_slice(uint to, __global const uint *map, uint arrival, uint line, uint k, uint batch, uint lines, bool along_k) {
-  if (along_k) copy_box(to, map, arrival, k, line, batch);
-  else UNROLL for (uint i = 0; i < lines; i += 64) copy_box(to + i * 128, map, arrival, line + i, k, batch);
+INLINE ring_t skip_stages(ring_t ring, uint count) {
+  ring.lap ^= (ring.stage + count) / WGMMA_STAGES % 2;
+  ring.stage = (ring.stage + count) % WGMMA_STAGES;
+  return ring;
+}
+
+INLINE void copy_slice(uint to, __global const uint *map, uint arrival, uint line, uint k, uint batch, uint lines, uint box_width) {
+  if (box_width == 0) copy_box(to, map, arrival, k, line, batch);
+  else UNROLL for (uint i = 0; i < lines; i += box_width) copy_box(to + i * 128, map, arrival, line + i, k, batch);
 }
 
 INLINE void feed(ring_t ring, __global const uint *maps) {
   for (uint number = get_group_id(0); number < TILES; number += get_num_groups(0)) {
     const tile_t tile = find_tile(number);
-    for (uint k = 0; k < GEMM_K; k += SLICE_DEPTH, ring = next_stage(ring)) {
+    const share_t share = share_of(tile.layer, STAGE_DEPTH);
+    _Pragma("unroll 1") for (uint stage = share.first; stage < share.end; stage++, ring = next_stage(ring)) {
       barrier_wait(drained(ring), ring.lap ^ 1);
       barrier_expect(filled(ring), STAGE_BYTES);
-      copy_slice(stage_data(ring), maps, filled(ring), tile.top, k, A_BATCH(tile.batch), WGMMA_TILE_M, A_ALONG_K);
-      copy_slice(stage_data(ring) + A_BYTES, maps + 32, filled(ring), tile.left, k, B_BATCH(tile.batch), WGMMA_TILE_N, B_ALONG_K);
+      UNROLL for (uint slice = 0; slice < WGMMA_SLICES; slice++) {
+        const uint to = stage_data(ring) + slice * SLICE_BYTES, k = stage * STAGE_DEPTH + slice * SLICE_DEPTH;
+        copy_slice(to, maps, filled(ring), tile.top, k, A_BATCH(share.batch), A_LINES, A_BOX_WIDTH);
+        copy_slice(to + A_BYTES, maps + 32, filled(ring), tile.left, k, B_BATCH(share.batch), WGMMA_TILE_N, B_BOX_WIDTH);
+      }
     }
   }
 }
 
-INLINE ring_t multiply(ACCUMULATOR_TYPE *sums, ring_t ring, uint item, uint warpgroup) {
-  uint in_use = 0;
-  for (uint slice = 0; slice < SLICES; slice++, ring = next_stage(ring)) {
+// Keeps the compiler from touching a sum on the wrong side of a fence or a wait.
+INLINE void pin(ACCUMULATOR_TYPE sums[STRIPS][STRIP_SUMS]) {
+  UNROLL for (int i = 0; i < STRIPS; i++)
+    UNROLL for (int j = 0; j < STRIP_SUMS; j++) asm volatile("" : "+" SUM_REGISTER(sums[i][j])::"memory");
+}
+
+INLINE ring_t multiply(ACCUMULATOR_TYPE sums[STRIPS][STRIP_SUMS], ring_t ring, uint stages, uint warpgroup, bool leads) {
+  uint in_use = 0, done = 0;
+  pin(sums);
+  _Pragma("unroll 1") do {
+    const ulong a = tile_descriptor(stage_data(ring) + warpgroup % WGMMA_TEAM * STRIPS * 8192, A_BOX_WIDTH);
+    const ulong b = tile_descriptor(stage_data(ring) + A_BYTES, B_BOX_WIDTH);
     barrier_wait(filled(ring), ring.lap);
-    const ulong a = tile_descriptor(stage_data(ring) + warpgroup * 8192, A_ALONG_K);
-    const ulong b = tile_descriptor(stage_data(ring) + A_BYTES, B_ALONG_K);
     asm volatile("wgmma.fence.sync.aligned;" ::: "memory");
-    // One wgmma is 32 bytes deep: that far along a row, or 16 rows on. Descriptors count 16 bytes.
-    UNROLL for (int i = 0; i < 4; i++) wgmma(sums, a + i * (A_ALONG_K ? 2 : 128), b + i * (B_ALONG_K ? 2 : 128));
+    UNROLL for (int slice = 0; slice < STAGE_BYTES / 16; slice += SLICE_BYTES / 16)
+      UNROLL for (int step = 0; step < 4; step++)
+        UNROLL for (int i = 0; i < STRIPS; i++)
+          wgmma(sums[i], a + slice + i * 8192 / 16 + step * descriptor_step(A_BOX_WIDTH), b + slice + step * descriptor_step(B_BOX_WIDTH));
     asm volatile("wgmma.commit_group.sync.aligned; wgmma.wait_group.sync.aligned 1;" ::: "memory");
-    barrier_arrive_if(slice > 0 && item % 128 == 0, in_use);
+    barrier_arrive_if(done > 0 && leads, in_use);
     in_use = drained(ring);
-  }
+    ring = next_stage(ring);
+  } while (++done < stages);
+  if (WGMMA_TURNS == 2) barrier_arrive_if(leads, turn_of(ring, 1 - warpgroup));
   asm volatile("wgmma.wait_group.sync.aligned 0;" ::: "memory");
-  barrier_arrive_if(item % 128 == 0, in_use);
-  // The compiler must not read a sum before that wait.
-  UNROLL for (int i = 0; i < SUMS; i++) asm volatile("" : SUM_CONSTRAINT(sums[i])::"memory");
+  barrier_arrive_if(leads, in_use);
+  pin(sums);
   return ring;
 }
 
-// wgmma leaves each work-item two adjacent columns in every eight, in two rows. Four
-// neighbours trade pairs until each has LANES adjacent columns, from own_column on.
-INLINE VEC(ACCUMULATOR_TYPE) gather_columns(const ACCUMULATOR_TYPE *sums, int vector, uint item) {
-  BY_LANE(uint) x;
-  UNROLL for (int i = 0; i < LANES; i++) x.lane[i] = as_uint(sums[(vector / 2 * LANES + i) / 2 * 4 + vector % 2 * 2 + i % 2]);
-  UNROLL for (int span = 2; span < LANES; span *= 2)
-    UNROLL for (int i = 0; i < LANES; i++) {
-      if (i & span) continue;
-      const bool upper = item & span / 2;
-      const uint first = x.lane[i], second = x.lane[i + span];
-      const uint received = exchange_with_lane(upper ? first : second, span / 2);
-      x.lane[i] = upper ? received : first;
-      x.lane[i + span] = upper ? second : received;
-    }
-  return AS(ACCUMULATOR_TYPE, x.all);
+// All multiprocessors reach their epilogues together, and would then queue for memory.
+INLINE void prefetch_operands(tile_t tile, uint member FUSED_OPS_PARAMS) {
+  UNROLL for (uint row = 0; row < WGMMA_TILE_M; row += WGMMA_TEAM * 128)
+    if (row + member < WGMMA_TILE_M && tile.top + row + member < GEMM_M)
+      FUSED_OPS_PREFETCH((INDEX_T)tile.layer * GEMM_M + tile.top + row + member, (INDEX_T)tile.left, min((uint)WGMMA_TILE_N, GEMM_N - tile.left));
 }
 
-INLINE uint own_column(uint item) { return LANES == 4 ? item % 2 * 8 + item / 2 % 2 * 4 : item % 4 * LANES; }
-
-INLINE void finish(const ACCUMULATOR_TYPE *sums, tile_t tile, uint item, __global DST_DATA_T *restrict dst FUSED_OPS_PARAMS) {
-  const INDEX_T top = tile.top + item / 32 * 16 + item % 32 / 4, left = tile.left + own_column(item);
-  UNROLL for (int first = 0; first < SUMS / LANES; first += WGMMA_PRELOAD) {
-    operands_t operands[WGMMA_PRELOAD];
-    UNROLL for (int phase = 0; phase < 2; phase++)
-      UNROLL for (int i = 0; i < WGMMA_PRELOAD; i++) {
-        const int vector = first + i;
-        const INDEX_T m = top + vector % 2 * 8, n = left + vector / 2 * 4 * LANES, row = (INDEX_T)tile.batch * GEMM_M + m;
-        const int count = GEMM_M % WGMMA_TILE_M != 0 && m >= GEMM_M ? 0 : GEMM_N % WGMMA_TILE_N ? lanes_before(n, GEMM_N) : LANES;
-        if (phase == 0) operands[i] = FUSED_OPS_PRELOAD(row, n, count);
-        else store_dst(dst, row, n, count, FUSED_OPS_CALC(gather_columns(sums, vector, item), operands[i]));
-      }
+INLINE void consume(ring_t ring, uint item, uint warpgroup, __global DST_DATA_T *restrict dst FUSED_OPS_PARAMS) {
+  const uint team = WGMMA_TURNS == 2 ? warpgroup : 0;
+  for (uint number = get_group_id(0), taken = 0; number < TILES; number += get_num_groups(0), taken++) {
+    const tile_t tile = find_tile(number);
+    const share_t share = share_of(tile.layer, STAGE_DEPTH);
+    if (taken % WGMMA_TURNS != team) {
+      ring = skip_stages(ring, share.end - share.first);
+      continue;
+    }
+    prefetch_operands(tile, item % (WGMMA_TEAM * 128) FUSED_OPS_ARGS);
+    ACCUMULATOR_TYPE sums[STRIPS][STRIP_SUMS];
+    UNROLL for (int i = 0; i < STRIPS; i++)
+      UNROLL for (int j = 0; j < STRIP_SUMS; j++) sums[i][j] = 0;
+    // A barrier tells only neighbouring laps apart, so a team may not look at the ring too early.
+    if (WGMMA_TURNS == 2) barrier_wait(turn_of(ring, team), (taken / 2 + 1 - team) % 2);
+    ring = multiply(sums, ring, share.end - share.first, warpgroup, item % 128 == 0);
+    const tile_t corner = {tile.layer, tile.top + warpgroup % WGMMA_TEAM * STRIPS * 64 + item / 32 % 4 * 16, tile.left};
+    finish(sums, corner, 64, item, dst FUSED_OPS_ARGS);
   }
 }
 
 // The copy engine reads a and b through the maps. They are arguments so that they stay resident.
-__kernel __attribute__((reqd_work_group_size(MULTIPLIERS + 32, 1, 1)))
+__kernel __attribute__((reqd_work_group_size((WARPGROUPS + 1) * 128, 1, 1)))
 void gemm_hopper(__global const uint *maps, GEMM_PARAMS) {
   target_sm90a();
-  __local uchar arena[1024 + WGMMA_STAGES * (STAGE_BYTES + 16)] __attribute__((aligned(16)));
-  ring_t ring = {((uint)(size_t)arena + 1023) / 1024 * 1024, 0, 0};
+  __local uchar arena[1024 + RING_BYTES + (WGMMA_STAGES + 1) * 16] __attribute__((aligned(16)));
+  const ring_t ring = {((uint)(size_t)arena + 1023) / 1024 * 1024, 0, 0};
   const uint item = get_local_id(0);
+  if (item / 2 == 16) prefetch_map(maps + item % 2 * 32);
   if (item < WGMMA_STAGES) {
     const ring_t own = {ring.base, item, 0};
     barrier_init(filled(own), 1);
-    barrier_init(drained(own), WARPGROUPS);
+    barrier_init(drained(own), WGMMA_TEAM);
+    if (item < 2) barrier_init(turn_of(ring, item), 1);
     asm volatile("fence.proxy.async.shared::cta;" ::: "memory");
   }
   barrier(CLK_LOCAL_MEM_FENCE);
 
-  const uint warpgroup = warp_uniform(item / 128);
+  // Where the sums are many, the feeding warpgroup hands most of its registers to the others.
+  const uint warp = warp_uniform(item / 32), warpgroup = warp / 4;
   if (warpgroup == WARPGROUPS) {
-    if (item == MULTIPLIERS) feed(ring, maps);
-    return;
-  }
-  ACCUMULATOR_TYPE sums[SUMS];
-  for (uint number = get_group_id(0); number < TILES; number += get_num_groups(0)) {
-    UNROLL for (int i = 0; i < SUMS; i++) sums[i] = 0;
-    ring = multiply(sums, ring, item, warpgroup);
-    finish(sums, find_tile(number), item, dst FUSED_OPS_ARGS);
+    if (TRADES_REGISTERS) asm volatile("setmaxnreg.dec.sync.aligned.u32 %0;" ::"n"(WARPGROUPS == 2 ? 40 : 32));
+    if (warp % 4 == 0 && is_elected()) feed(ring, maps);
+  } else {
+    if (TRADES_REGISTERS) asm volatile("setmaxnreg.inc.sync.aligned.u32 %0;" ::"n"(WARPGROUPS == 2 ? 232 : 160));
+    consume(ring, item, warpgroup, dst FUSED_OPS_ARGS);
   }
 }

@@ -4,7 +4,7 @@
 // operand tiles lie in local memory as [k][m] and [k][n], in two copies: the next slice is
 // fetched while this one is multiplied. A work-item owns one 4 x 4 patch in each 64 x 64 square.
 //
-// Tunables: BLOCK_M and BLOCK_N (64 or 128), and BLOCK_K (8 or 16).
+// Tunables: BLOCK_M (64 or 128), BLOCK_N (64, 128 or 256), BLOCK_K (8 or 16) and SPLIT_K.
 
 #include "gemm.cl"
 
@@ -76,7 +76,9 @@ void gemm_tiled(GEMM_PARAMS) {
   const uint across = item % 8 + item / 32 % 2 * 8, down = item / 8 % 4 + item / 64 * 4;
   const INDEX_T group = get_group_id(0), blocks_n = CEIL_DIV(GEMM_N, BLOCK_N), blocks_m = CEIL_DIV(GEMM_M, BLOCK_M);
   const INDEX_T left = group % blocks_n * BLOCK_N, top = group / blocks_n % blocks_m * BLOCK_M;
-  const INDEX_T batch = group / blocks_n / blocks_m, slices = CEIL_DIV(GEMM_K, BLOCK_K);
+  const INDEX_T layer = group / blocks_n / blocks_m;
+  const share_t share = share_of(layer, BLOCK_K);
+  const INDEX_T batch = share.batch, slices = share.end - share.first;
 
   sums_t sums[SQUARES_M * 4][SQUARES_N];
   UNROLL for (int i = 0; i < SQUARES_M * 4; i++)
@@ -84,7 +86,7 @@ void gemm_tiled(GEMM_PARAMS) {
 
   for (INDEX_T slice = 0; slice <= slices; slice++) {
     // The last pass fetches its slice again, which costs less than a branch around the loads.
-    const INDEX_T depth = min(slice, slices - 1) * BLOCK_K;
+    const INDEX_T depth = (share.first + min(slice, slices - 1)) * BLOCK_K;
     VEC(A_DATA_T) next_a[FETCHES(BLOCK_M)];
     VEC(B_DATA_T) next_b[FETCHES(BLOCK_N)];
     UNROLL for (int i = 0; i < FETCHES(BLOCK_M); i++) next_a[i] = fetch_a(a, A_BATCH(batch), top, depth, i * ITEMS + item);
@@ -98,7 +100,7 @@ void gemm_tiled(GEMM_PARAMS) {
   }
 
   UNROLL_ON_GPU for (int i = 0; i < SQUARES_M * 4; i++) {
-    const INDEX_T m = top + i / 4 * 64 + down * 4 + i % 4, row = batch * GEMM_M + m;
+    const INDEX_T m = top + i / 4 * 64 + down * 4 + i % 4, row = layer * GEMM_M + m;
     UNROLL_ON_GPU for (int j = 0; j < SQUARES_N; j++) {
       const INDEX_T n = left + j * 64 + across * 4;
       const int count = GEMM_M % BLOCK_M && m >= GEMM_M ? 0 : GEMM_N % BLOCK_N ? lanes_before(n, GEMM_N) : 4;

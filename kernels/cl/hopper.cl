@@ -20,14 +20,16 @@ INLINE void barrier_expect(uint at, uint bytes) {
 }
 
 // The loop stays inside one statement, so that the compiler sees no divergence around wgmma.
-// Two seconds or so of waiting means a fault, and a trap is kinder than a hung GPU.
+// Two seconds or so of waiting means a fault, and a crash is kinder than a hung GPU. It comes
+// from a store to address 0, since a trap would make the compiler wait for every wgmma in turn.
 INLINE void barrier_wait(uint at, uint parity) {
   asm volatile("{.reg .pred p; .reg .u64 began, waited;\n"
                "mbarrier.try_wait.parity.shared::cta.b64 p,[%0],%1; @p bra PASSED;\n"
                "mov.u64 began,%%clock64;\n"
                "AGAIN: mbarrier.try_wait.parity.shared::cta.b64 p,[%0],%1; @p bra PASSED;\n"
                "mov.u64 waited,%%clock64; sub.u64 waited,waited,began;\n"
-               "setp.gt.u64 p,waited,4000000000; @p trap; bra AGAIN;\n"
+               "setp.lt.u64 p,waited,4000000000; @p bra AGAIN;\n"
+               "mov.u64 began,0; st.volatile.global.u64 [began],began;\n"
                "PASSED:}" ::"r"(at), "r"(parity) : "memory");
 }
 
@@ -37,17 +39,31 @@ INLINE void copy_box(uint to, __global const uint *map, uint arrival, uint inner
                ::"r"(to), "l"(map), "r"(arrival), "r"(inner), "r"(outer), "r"(batch) : "memory");
 }
 
-// Tells wgmma where a tile lies. Tiles have 128-byte rows, swizzled in groups of eight. One
-// that runs along M or N rather than K comes in boxes of 64 x 64 values.
-INLINE ulong tile_descriptor(uint at, bool along_k) {
-  const ulong group_step = 1024 / 16, box_step = along_k ? 1 : 8192 / 16, swizzle_128 = 1;
-  return (at & 0x3ffff) / 16 | box_step << 16 | group_step << 32 | swizzle_128 << 62;
+INLINE void prefetch_map(__global const uint *map) { asm volatile("prefetch.tensormap [%0];" ::"l"(map)); }
+
+// Has the copy engine bring a run of bytes into L2, in whole pieces of 16.
+INLINE void prefetch_run(__global const void *from, uint bytes) {
+  const uint skew = (size_t)from % 16;
+  if (bytes >= 16)
+    asm volatile("cp.async.bulk.prefetch.L2.global [%0],%1;" ::"l"((__global const uchar *)from - skew), "r"((skew + bytes) / 16 * 16));
 }
 
-INLINE uint exchange_with_lane(uint value, uint lane_xor) {
-  uint other;
-  asm volatile("shfl.sync.bfly.b32 %0,%1,%2,31,-1;" : "=r"(other) : "r"(value), "r"(lane_xor));
-  return other;
+// Tells wgmma where a tile lies. One that runs along K (a box_width of 0) has rows of 128 bytes,
+// swizzled in groups of eight. Any other comes in boxes of 64 rows by box_width values.
+INLINE ulong tile_descriptor(uint at, uint box_width) {
+  const bool narrow = box_width == 32;
+  const ulong group_step = (narrow ? 512 : 1024) / 16, box_step = box_width ? box_width * 128 / 16 : 1, swizzle = narrow ? 2 : 1;
+  return (at & 0x3ffff) / 16 | box_step << 16 | group_step << 32 | swizzle << 62;
+}
+
+// One wgmma is 32 bytes deep: that far along a row, or 16 rows on. Descriptors count 16 bytes.
+INLINE uint descriptor_step(uint box_width) { return box_width ? box_width * 2 : 2; }
+
+// True in one work-item of a warp. Unlike a test of the id, it keeps addresses in uniform registers.
+INLINE bool is_elected(void) {
+  uint elected;
+  asm volatile("{.reg .pred p; elect.sync _|p,-1; selp.u32 %0,1,0,p;}" : "=r"(elected));
+  return elected;
 }
 
 // Shows the compiler that a value is the same across the warp.

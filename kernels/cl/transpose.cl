@@ -1,91 +1,93 @@
 // Applies main_op where a source's memory runs across the destination's.
 //
-// The destination is cut into sheets of SHEET_ROWS by DST_COLS, and SHEET_ROW(sheet, y) finds
+// The destination is cut into sheets of SHEET_ROWS by SHEET_COLS, and SHEET_ROW(sheet, y) finds
 // a row, unless it is only padding of the source's (SHEET_HAS). The source is contiguous down
 // a sheet's columns. A work-group reads a tile down its columns into local memory and writes
 // it along its rows, so both sides move whole vectors.
 //
 // Tunables: NVECT, TILE_ROWS, TILE_COLS and TILE_GROUP_SIZE.
 
-#include "sources.cl"
+#include "tile.cl"
 
-#define TILES_ACROSS CEIL_DIV(DST_COLS, TILE_COLS)
+#define TILES_ACROSS CEIL_DIV(SHEET_COLS, TILE_COLS)
 #define TILES_DOWN CEIL_DIV(SHEET_ROWS, TILE_ROWS)
-#define TILE_VECTORS (TILE_ROWS * TILE_COLS / NVECT)
-#define PASSES (TILE_VECTORS / TILE_GROUP_SIZE)
-// One spare vector after every NVECT columns spreads a row's readers over the banks.
-#define TILE_SLOT(x, y) ((x) * (TILE_ROWS / NVECT) + (x) / NVECT + (y) / NVECT)
-#define TILE_SLOTS (TILE_VECTORS + TILE_COLS / NVECT)
 
 // Loops over `pass`. A GPU gets two copies of the body, and only an edge tile's is `checked`.
-#define FOR_EACH_PASS(at_edge)                                                  \
+#define FOR_EACH_PASS(at_edge)                                                          \
   UNROLL_ON_GPU for (int checked = 0; checked < 2; checked++) if (checked == (at_edge)) \
-    UNROLL_ON_GPU for (uint pass = 0; pass < PASSES; pass++)
+    UNROLL_ON_GPU for (uint pass = 0; pass < PASSES; pass++) if (has_vector(pass, item))
 
-#if TILE_ROWS % NVECT || TILE_COLS % NVECT || TILE_VECTORS % TILE_GROUP_SIZE
-#error "TILE_ROWS and TILE_COLS must be multiples of NVECT, and give each of TILE_GROUP_SIZE work-items whole vectors"
-#endif
+#define ELEMENTS_OF(n) ((__local SRC##n##_DATA_T *)tile##n)
+#define DECLARE(n) __local VEC(SRC##n##_DATA_T) tile##n[TILE_SLOTS]
+#define FETCH(n) fetched[pass].src##n = load_src##n##_down(src##n, SHEET_ROW(sheet, top + y), left + x, count)
+#define STASH(n) tile##n[TILE_INDEX(at.s0, at.s1) / NVECT] = fetched[pass].src##n
+#define FETCH_FRINGE(n) fringe[pass].src##n.s0 = src##n[SRC##n##_OFFSET_AT(0, wanted)]
+#define STASH_FRINGE(n) ELEMENTS_OF(n)[TILE_INDEX(at.s0, at.s1)] = fringe[pass].src##n.s0
+#define GATHER(n)                                                                                     \
+  BY_LANE(SRC##n##_DATA_T) along##n;                                                                  \
+  UNROLL for (int i = 0; i < NVECT; i++) along##n.lane[i] = ELEMENTS_OF(n)[index_along(x, y, skew + i)]; \
+  sources.src##n = along##n.all
 
-// Work-items take a tile's vectors line by line. Every size is a power of two, so the pass and
-// the item count apart, and the compiler can work out the item's share once.
-INLINE uint line_of(uint pass, uint item, uint length) { return item * NVECT / length + pass * TILE_GROUP_SIZE * NVECT / length; }
-INLINE uint place_of(uint pass, uint item, uint length) { return item * NVECT % length + pass * TILE_GROUP_SIZE * NVECT % length; }
+// The column that the epilogue knows a position by.
+INLINE INDEX_T named_col(INDEX_T row, INDEX_T col) { return SKEWED_ROWS ? row * SHEET_COLS + col : col; }
 
 __kernel __attribute__((reqd_work_group_size(TILE_GROUP_SIZE, 1, 1)))
 void transpose(SOURCE_PARAMS, __global DST_DATA_T *restrict dst FUSED_OPS_PARAMS) {
-#if SRC0_TILED
-  __local VEC(SRC0_DATA_T) tile0[TILE_SLOTS];
-#endif
-#if SRC1_TILED
-  __local VEC(SRC1_DATA_T) tile1[TILE_SLOTS];
-#endif
+  EACH_TILED(DECLARE);
   const INDEX_T group = get_group_id(0);
   const uint item = get_local_id(0) % TILE_GROUP_SIZE;
   const INDEX_T left = group % TILES_ACROSS * TILE_COLS;
   const INDEX_T top = group / TILES_ACROSS % TILES_DOWN * TILE_ROWS;
-  const INDEX_T sheet = group / (TILES_ACROSS * TILES_DOWN);
-  const bool at_edge = (SHEET_ROWS % TILE_ROWS && top + TILE_ROWS > SHEET_ROWS) || (DST_COLS % TILE_COLS && left + TILE_COLS > DST_COLS);
+  const INDEX_T sheet = group / (TILES_ACROSS * TILES_DOWN), top_row = SHEET_ROW(sheet, top);
+  const uint width = SHEET_COLS % TILE_COLS ? min(SHEET_COLS - left, (INDEX_T)TILE_COLS) : TILE_COLS;
+  const uint height = SHEET_ROWS % TILE_ROWS ? min(SHEET_ROWS - top, (INDEX_T)TILE_ROWS) : TILE_ROWS;
+  const bool at_edge = width < TILE_COLS || height < TILE_ROWS;
 
+  // Every load goes out before the first is needed.
   sources_t fetched[PASSES];
   FOR_EACH_PASS(at_edge) {
-    const uint x = line_of(pass, item, TILE_ROWS), y = place_of(pass, item, TILE_ROWS);
+    const uint2 at = find_vector(pass, item, TILE_ROWS);
+    const uint x = at.s0, y = at.s1;
     int count = checked && SHEET_ROWS % TILE_ROWS ? lanes_before(top + y, SHEET_ROWS) : NVECT;
-    if ((checked && left + x >= DST_COLS) || !SHEET_HAS(sheet, top + y)) count = 0;
-#if SRC0_TILED
-    fetched[pass].src0 = load_src0_down(src0, SHEET_ROW(sheet, top + y), left + x, count);
-#endif
-#if SRC1_TILED
-    fetched[pass].src1 = load_src1_down(src1, SHEET_ROW(sheet, top + y), left + x, count);
-#endif
+    if (checked && JOINED_COLUMNS) count = lanes_before(x * TILE_ROWS + y, width * TILE_ROWS);
+    if ((checked && x >= width) || !SHEET_HAS(sheet, top + y)) count = 0;
+    EACH_TILED(FETCH);
   }
+#if SKEWED_ROWS
+  sources_t fringe[FRINGE_PASSES];
+  UNROLL for (uint pass = 0; pass < FRINGE_PASSES; pass++) {
+    const uint2 at = find_fringe(pass * TILE_GROUP_SIZE + item, width, height);
+    const INDEX_T place = named_col(JOINED_ROWS ? top_row + at.s1 : SHEET_ROW(sheet, top + at.s1), left + at.s0);
+    const INDEX_T wanted = (JOINED_ROWS || (at.s1 < height && SHEET_HAS(sheet, top + at.s1))) && place < DST_COLS ? place : 0;
+    if (pass * TILE_GROUP_SIZE + item < FRINGE_ELEMENTS) { EACH_TILED(FETCH_FRINGE); }
+  }
+#endif
+
   UNROLL_ON_GPU for (uint pass = 0; pass < PASSES; pass++) {
-    const uint x = line_of(pass, item, TILE_ROWS), y = place_of(pass, item, TILE_ROWS);
-#if SRC0_TILED
-    tile0[TILE_SLOT(x, y)] = fetched[pass].src0;
-#endif
-#if SRC1_TILED
-    tile1[TILE_SLOT(x, y)] = fetched[pass].src1;
-#endif
+    const uint2 at = find_vector(pass, item, TILE_ROWS);
+    if (has_vector(pass, item) && (!SKEWED_ROWS || at.s0 < width)) { EACH_TILED(STASH); }
   }
+#if SKEWED_ROWS
+  // In a joined tile, vectors at the edge overlap the fringe.
+  if (JOINED_ROWS || JOINED_COLUMNS) barrier(CLK_LOCAL_MEM_FENCE);
+  UNROLL for (uint pass = 0; pass < FRINGE_PASSES; pass++) {
+    const uint2 at = find_fringe(pass * TILE_GROUP_SIZE + item, width, height);
+    if (pass * TILE_GROUP_SIZE + item < FRINGE_ELEMENTS) { EACH_TILED(STASH_FRINGE); }
+  }
+#endif
   barrier(CLK_LOCAL_MEM_FENCE);
 
   FOR_EACH_PASS(at_edge) {
-    const uint x = place_of(pass, item, TILE_COLS), y = line_of(pass, item, TILE_COLS);
-    int count = checked && DST_COLS % TILE_COLS ? lanes_before(left + x, DST_COLS) : NVECT;
-    if ((checked && SHEET_ROWS % TILE_ROWS && top + y >= SHEET_ROWS) || !SHEET_HAS(sheet, top + y)) count = 0;
-    const INDEX_T row = SHEET_ROW(sheet, top + y), col = left + x;
-    const uint corner = TILE_SLOT(x, 0) * NVECT + y;
+    const uint2 at = find_vector(pass, item, TILE_COLS);
+    const uint y = at.s0, x = at.s1;
+    const INDEX_T sheet_row = SHEET_ROW(sheet, top + y);
+    const uint skew = SKEWED_ROWS ? -named_col(JOINED_ROWS ? top_row : sheet_row, left) % NVECT : 0;
+    const INDEX_T row = SKEWED_ROWS ? 0 : sheet_row, col = named_col(sheet_row, left + x + skew);
+    const bool inside = JOINED_ROWS ? y * TILE_COLS + x + skew < height * TILE_COLS : y < height && x + skew < width;
+    int count = SKEWED_ROWS || (checked && SHEET_COLS % TILE_COLS) ? lanes_before(col, DST_COLS) : NVECT;
+    if ((checked && !inside) || !SHEET_HAS(sheet, top + y)) count = 0;
     sources_t sources = load_sources(SOURCE_ARGS, row, col, count);
-#if SRC0_TILED
-    BY_LANE(SRC0_DATA_T) across0;
-    UNROLL for (int i = 0; i < NVECT; i++) across0.lane[i] = ((__local SRC0_DATA_T *)tile0)[corner + i * TILE_ROWS];
-    sources.src0 = across0.all;
-#endif
-#if SRC1_TILED
-    BY_LANE(SRC1_DATA_T) across1;
-    UNROLL for (int i = 0; i < NVECT; i++) across1.lane[i] = ((__local SRC1_DATA_T *)tile1)[corner + i * TILE_ROWS];
-    sources.src1 = across1.all;
-#endif
+    EACH_TILED(GATHER);
     store_dst(dst, row, col, count, FUSED_OPS_CALC(main_op(sources), FUSED_OPS_PRELOAD(row, col, count)));
   }
 }

@@ -71,7 +71,26 @@ INLINE void store_8_bytes(uint2 v, __global void *to) {
 INLINE void store_16_bytes(uint4 v, __global void *to) {
   asm volatile("st.global.v4.u32 [%0],{%1,%2,%3,%4};" ::"l"(to), "r"(v.x), "r"(v.y), "r"(v.z), "r"(v.w));
 }
+
+// Cuts bytes out of the aligned words that they lie in, since a GPU would load them one by one.
+// Only words that hold some of the first `wanted` are read.
+INLINE ulong load_8_skewed_bytes(__global const void *from, int wanted) {
+  const uint skew = (size_t)from % 8;
+  __global const uchar *word = (__global const uchar *)from - skew;
+  const uint2 low = load_8_bytes(word), high = load_8_bytes(word + (skew + wanted > 8 ? 8 : 0));
+  const uint first = skew < 4 ? low.x : low.y, second = skew < 4 ? low.y : high.x, third = skew < 4 ? high.x : high.y;
+  uint x, y;
+  asm("shf.r.wrap.b32 %0,%1,%2,%3;" : "=r"(x) : "r"(first), "r"(second), "r"(skew * 8));
+  asm("shf.r.wrap.b32 %0,%1,%2,%3;" : "=r"(y) : "r"(second), "r"(third), "r"(skew * 8));
+  return as_ulong((uint2)(x, y));
+}
+INLINE ulong2 load_16_skewed_bytes(__global const void *from, int wanted) {
+  const int second = wanted > 8 ? 8 : 0;
+  return (ulong2)(load_8_skewed_bytes(from, min(wanted, 8)), load_8_skewed_bytes((__global const uchar *)from + second, wanted - second));
+}
+#define LOAD_SKEWED(type, bytes, from, count) AS(type, PASTE(load_, bytes, _skewed_bytes)(from, (count) * (int)sizeof(type)))
 #else
+#define LOAD_SKEWED(type, bytes, from, count) LOAD(from)
 INLINE uint2 load_8_bytes(__global const void *from) { return *(__global const uint2 *)from; }
 INLINE uint4 load_16_bytes(__global const void *from) { return *(__global const uint4 *)from; }
 INLINE void store_8_bytes(uint2 v, __global void *to) { *(__global uint2 *)to = v; }

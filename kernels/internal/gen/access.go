@@ -49,10 +49,18 @@ func (s Space) accessTo(t op.Tensor, lanes int64) access {
 	return best
 }
 
+// isSkewed reports whether an unaligned vector is worth cutting out of aligned words.
+func (k *Kernel) isSkewed(mode access, t op.Tensor) bool {
+	bytes := k.lanes * t.Type.Size()
+	return mode == contiguous && t.Type.Size() <= 2 && (bytes == 8 || bytes == 16)
+}
+
 // wholeLoad moves aligned vectors as 8- or 16-byte words where it can: a compiler left to
 // itself splits vectors of bytes.
 func (k *Kernel) wholeLoad(mode access, t op.Tensor, dataType, address string) string {
 	switch bytes := k.lanes * t.Type.Size(); {
+	case k.isSkewed(mode, t):
+		return fmt.Sprintf("LOAD_SKEWED(%s, %d, %s, count)", dataType, bytes, address)
 	case mode == contiguous:
 		return fmt.Sprintf("LOAD(%s)", address)
 	case bytes == 8 || bytes == 16:
@@ -85,13 +93,14 @@ func (k *Kernel) Input(name string, t op.Tensor, s Space) {
 
 func (k *Kernel) input(typeOrigin, offsetOrigin, name string, t op.Tensor, s Space) {
 	k.Pass(typeOrigin, name, t)
-	k.Define(offsetOrigin, strings.ToUpper(name)+"_OFFSET_AT(row, col)", s.Offset(t))
-	k.loader("load_"+name, name, t, s.accessTo(t, k.lanes), "_OFFSET_AT(row, col + i)")
+	offset := strings.ToUpper(name) + "_OFFSET_AT"
+	k.Define(offsetOrigin, offset+"(row, col)", s.Offset(t))
+	k.loader("load_"+name, name, t, s.accessTo(t, k.lanes), "count == LANES", offset+"(row, col)", offset+"(row, col + i)")
 }
 
-func (k *Kernel) loader(function, name string, t op.Tensor, mode access, laneOffset string) {
-	prefix := strings.ToUpper(name)
-	dataType, offset := prefix+"_DATA_T", prefix+"_OFFSET_AT(row, col)"
+// loader reads a whole vector under the condition whole, and otherwise lane by lane.
+func (k *Kernel) loader(function, name string, t op.Tensor, mode access, whole, offset, laneOffset string) {
+	dataType := strings.ToUpper(name) + "_DATA_T"
 	k.Line("INLINE VEC(%[1]s) %[2]s(__global const %[1]s *data, INDEX_T row, INDEX_T col, int count) {", dataType, function)
 	if mode == repeated {
 		k.Line("  return (VEC(%[1]s))(count > 0 ? data[%[2]s] : (%[1]s)0);", dataType, offset)
@@ -99,10 +108,10 @@ func (k *Kernel) loader(function, name string, t op.Tensor, mode access, laneOff
 		return
 	}
 	if mode != gathered {
-		k.Line("  if (count == LANES) return %s;", k.wholeLoad(mode, t, dataType, "data + "+offset))
+		k.Line("  if (%s) return %s;", whole, k.wholeLoad(mode, t, dataType, "data + "+offset))
 	}
 	k.Line("  BY_LANE(%s) x;", dataType)
-	k.Line("  UNROLL for (int i = 0; i < LANES; i++) x.lane[i] = i < count ? data[%s%s] : 0;", prefix, laneOffset)
+	k.Line("  UNROLL for (int i = 0; i < LANES; i++) x.lane[i] = i < count ? data[%s] : 0;", laneOffset)
 	k.Line("  return x.all;")
 	k.Line("}\n")
 }

@@ -20,12 +20,17 @@ type Epilogue struct {
 	// First is the position of Steps[0] in the problem's chain.
 	First int
 	Steps []op.Step
+	// Prefetched asks for FUSED_OPS_PREFETCH, which calls the template's prefetch_run on a row's
+	// share of each operand that is too large to stay in the cache by itself.
+	Prefetched bool
 }
 
 type epilogueWriter struct {
 	*Kernel
 	space    Space
 	operands []string
+	// streamed has the operands that are as large as the result.
+	streamed []string
 	body     []string
 	x        Value
 }
@@ -48,6 +53,17 @@ func (k *Kernel) Epilogue(e Epilogue) {
 	k.Define(FromTypes, "OUTPUT_DATA_TYPE", "DST_DATA_T")
 	k.Define(FromTypes, "TO_DST(x)", w.x.encode(e.Space.Tensor.Type, "x"))
 	w.writeFunctions(e.In)
+	if e.Prefetched {
+		w.definePrefetch()
+	}
+}
+
+func (w *epilogueWriter) definePrefetch() {
+	calls := []string{"(void)0"}
+	for _, name := range w.streamed {
+		calls = append(calls, fmt.Sprintf("prefetch_run(%[1]s + %[2]s_OFFSET_AT(row, col), (count) * sizeof(*%[1]s))", name, strings.ToUpper(name)))
+	}
+	w.Define(FromFusion, "FUSED_OPS_PREFETCH(row, col, count)", strings.Join(calls, ", "))
 }
 
 // operand returns the expression for a preloaded operand, in the C type of as.
@@ -59,6 +75,9 @@ func (w *epilogueWriter) operand(origin string, t op.Tensor, as Value) string {
 	if !slices.Contains(w.operands, name) {
 		w.operands = append(w.operands, name)
 		w.input(origin, origin, name, t, w.space)
+		if t.Stored() == w.space.Tensor.Stored() {
+			w.streamed = append(w.streamed, name)
+		}
 	}
 	return as.Decode(t.Type, "operands."+name)
 }

@@ -13,6 +13,8 @@ import (
 type Transposition struct {
 	Space
 	Depth int64
+	// RowsAdjoin says that a sheet is one run of the destination, and ColumnsAdjoin, of the source.
+	RowsAdjoin, ColumnsAdjoin bool
 
 	// walked is the destination, with rows added wherever the source is padded.
 	walked       op.Tensor
@@ -53,6 +55,10 @@ func FindTransposition(source, dst op.Tensor) (Transposition, bool) {
 		t.sheets = append(t.sheets, term{"sheet", count, outer.size, outer.divisor / cols})
 		count *= outer.size
 	}
+	if walked.Stored() == dst.Stored() {
+		t.RowsAdjoin = len(t.down) == 1 && t.down[0].stride == 1
+		t.ColumnsAdjoin = first == 1 && found.terms[0].stride == t.Depth
+	}
 	return t, true
 }
 
@@ -62,15 +68,22 @@ func paddedLike(source, dst op.Tensor) op.Tensor {
 		return dst
 	}
 	dst.Axes = slices.Clone(dst.Axes)
-	stride := int64(1)
-	for i, axis := range slices.Backward(dst.Axes) {
+	for i, axis := range dst.Axes {
 		if axis.Size > 1 {
 			dst.Axes[i].Size = paddedExtent(axesOf(source, axis.Dim))
 		}
-		dst.Axes[i].Stride = stride
-		stride *= dst.Axes[i].Size
 	}
+	Restride(dst.Axes)
 	return dst
+}
+
+// Restride packs axes densely, after their order or sizes have changed.
+func Restride(axes []op.Axis) {
+	stride := int64(1)
+	for i := range slices.Backward(axes) {
+		axes[i].Stride = stride
+		stride *= axes[i].Size
+	}
 }
 
 // Sheets counts the sheets.
@@ -91,6 +104,7 @@ func (k *Kernel) DefineSheets(t Transposition) {
 		row, has = substitute(walk.Offset(rows)), "("+substitute(walk.inside())+")"
 	}
 	k.Define(FromLayout, "SHEET_ROWS", t.Depth)
+	k.Define(FromLayout, "SHEET_COLS", t.Cols)
 	k.Define(FromLayout, "SHEET_ROW(sheet, y)", row)
 	k.Define(FromLayout, "SHEET_HAS(sheet, y)", has)
 }
@@ -106,11 +120,18 @@ func (t Transposition) walkedRow() string {
 	return sum(parts)
 }
 
-// ColumnLoader generates load_NAME_down, which reads down a column of an input's sheet.
+// ColumnLoader generates load_NAME_down, which reads down a column of an input's sheet. Lanes
+// past count may hold anything, so that most loads need no branch and can go out together.
 func (k *Kernel) ColumnLoader(name string, source op.Tensor, t Transposition) {
-	mode := contiguous
-	if t.Depth%k.lanes == 0 {
-		mode = aligned
+	prefix := strings.ToUpper(name)
+	k.Define(FromLayout, prefix+"_COLUMN_AT(row, col)", t.Offset(source))
+	mode, whole := aligned, "1"
+	if t.Depth%k.lanes != 0 {
+		mode, whole = contiguous, "count == LANES"
 	}
-	k.loader("load_"+name+"_down", name, source, mode, "_OFFSET_AT(row, col) + i")
+	if k.isSkewed(mode, source) {
+		whole = "PTX_ARCH ? 1 : " + whole
+	}
+	offset := "(count > 0 ? " + prefix + "_COLUMN_AT(row, col) : 0)"
+	k.loader("load_"+name+"_down", name, source, mode, whole, offset, offset+" + i")
 }

@@ -1,0 +1,122 @@
+"""The comparisons with PyTorch."""
+
+import statistics
+import sys
+from typing import Any
+
+import torch
+
+from gputop_runs import Gputop, print_row
+from torch_peer import gemm_seconds, operands, seconds_for, uniform
+
+SECONDS = 2.0
+MEMORY_SECONDS = 0.3
+LIST_SECONDS = 0.2
+GIB = 1 << 30
+SIZES = {"f32": 4, "f16": 2, "i8": 1}
+
+GEMMS = [f"gemm {side}x{side}x{side} --dt {name} --trans {trans}"
+         for side in (4096, 8192) for name in ("f16", "bf16")
+         for trans in ("nn", "nt")]
+GEMMS += ["gemm 4096x4096x4096 --dt i8 --trans nt", "gemm 4096x4096x4096"]
+LAYER = "gemm 8192x4096x1024 --dt f16 --trans nt"
+
+# N is chosen to make each full tensor 1 GiB.
+FULL = "{n}x64x128x128"
+MEMORY_CASES = [
+    f"activation {FULL} --alg relu",
+    f"binary {FULL} {FULL} --alg add",
+    f"binary {FULL} 1x64x1x1 --alg add",
+    f"binary {FULL} 1x64x1x1 --alg add --layout acdb",
+    f"binary {FULL} 1 --alg add",
+    f"binary {FULL} 1x64x1x1 --alg add --layout aBcd16b:abcd:aBcd16b",
+    f"binary {FULL} {FULL} --alg add --layout ABcd32a16b",
+    f"binary {FULL} {FULL} --alg add --layout abcd:abcd:ABcd4a4b",
+    f"binary {FULL} {FULL} --alg add --layout aBcd16b:abcd:aBcd16b",
+    f"reorder {FULL} --layout abcd:acdb",
+    f"reorder {FULL} --layout acdb:abcd",
+    f"reorder {FULL} --layout abcd:aBcd16b",
+    f"reorder {FULL} --layout aBcd16b:abcd",
+    f"reorder {FULL} --layout abcd:ABcd16a16b",
+    # Sizes that fit no vector, block or tile. These are within 7% of 1 GiB.
+    "binary {n}x42x512x7x7 512x1x1 --alg add",
+    "reorder {n}x60x128x128 --layout aBcd16b:abcd",
+    "reorder {n}x42x512x49 --layout abdc:abcd",
+    "reorder {n}x42x512x49 --layout abcd:abdc",
+    "reorder {n}x21x256x14x14 --layout abdec:abcde",
+    "reorder {n}x1023x1025 --layout abc:acb",
+]
+
+
+def compare_gemms(gputop: Gputop) -> None:
+    for problem in GEMMS:
+        plan = gputop.plan(problem, SECONDS)
+        print_row(problem, plan, *gemm_seconds(problem, SECONDS))
+
+
+def compare_fusion(gputop: Gputop) -> None:
+    a, b = operands(LAYER)
+    bias = uniform([b.shape[1]], 1, "f16")
+    residual = uniform([a.shape[0], b.shape[1]], 1, "f16")
+
+    def layer(a: Any, b: Any, bias: Any, residual: Any) -> Any:
+        x = torch.addmm(bias, a, b)
+        return torch.nn.functional.gelu(x, approximate="tanh") + residual
+
+    compiled = torch.compile(layer)
+    for steps, peer, work in [
+        ("bias,gelu_tanh", "cuBLASLt",
+         lambda: torch._addmm_activation(bias, a, b, use_gelu=True)),
+        ("bias,gelu_tanh,add", "torch.compile",
+         lambda: compiled(a, b, bias, residual)),
+    ]:
+        problem = f"{LAYER} --post {steps}"
+        plan = gputop.plan(problem, SECONDS)
+        print_row(problem, plan, peer, seconds_for(work, SECONDS))
+
+
+def compare_list(gputop: Gputop, path: str) -> None:
+    ratios = []
+    for run in gputop.timed(["batch", path, "--dt", "f16"], LIST_SECONDS):
+        if "skipped" in run or "--post" in run["problem"]:
+            sys.exit(f"{path}: {run['name']} is not a bare GEMM that fits")
+        peer = gemm_seconds(run["problem"], LIST_SECONDS)
+        ratios.append(print_row(run["problem"], run["plans"][0], *peer))
+    print(f"{path}: geometric mean {statistics.geometric_mean(ratios):.3f}, "
+          f"median {statistics.median(ratios):.3f}, least {min(ratios):.3f}, "
+          f"of {len(ratios)} shapes")
+
+
+def copy_bandwidth(gputop: Gputop) -> float:
+    """The faster of PyTorch's copy and a plain OpenCL copy kernel."""
+    source = uniform([GIB // 4], 1, "f32")
+    target = torch.empty_like(source)
+    seconds = seconds_for(lambda: target.copy_(source), MEMORY_SECONDS)
+    kernel = gputop.plan(f"reorder {GIB // 4}", MEMORY_SECONDS)
+    print(f"copy: PyTorch {2 * GIB / seconds / 1e9:.0f} GB/s, "
+          f"OpenCL {kernel['bytes_per_s'] / 1e9:.0f} GB/s")
+    return max(2 * GIB / seconds, float(kernel["bytes_per_s"]))
+
+
+def compare_memory(gputop: Gputop) -> None:
+    copy = copy_bandwidth(gputop)
+    print("problem |", " | ".join(SIZES), "(bandwidth over the copy's)")
+    for case in MEMORY_CASES:
+        ratios = []
+        for name, size in SIZES.items():
+            problem = case.format(n=1024 // size) + f" --dt {name}"
+            plan = gputop.plan(problem, MEMORY_SECONDS)
+            ratios.append(f"{plan['bytes_per_s'] / copy:.2f}")
+        print(case.format(n="N"), "|", " | ".join(ratios), flush=True)
+
+
+def run(gputop: Gputop, suite: str) -> None:
+    if gputop.device_name != torch.cuda.get_device_name():
+        sys.exit(f"PyTorch's device is {torch.cuda.get_device_name()}")
+    print(f"{suite}, beside PyTorch {torch.__version__}")
+    suites = {"gemm": compare_gemms, "fusion": compare_fusion,
+              "memory": compare_memory}
+    if suite in suites:
+        suites[suite](gputop)
+    else:
+        compare_list(gputop, suite)

@@ -1,0 +1,100 @@
+// A GEMM on the tensor cores of Ampere, Ada and later, for f16, bf16 and 8-bit inputs.
+//
+// Four warps compute MMA_TILE_M x MMA_TILE_N outputs, a quarter each, with mma.sync. cp.async
+// keeps MMA_STAGES slices, 64 bytes deep in K, on their way into local memory. A slice lies
+// there as it does in memory, in chunks of 16 bytes that are swizzled against bank conflicts.
+//
+// Tunables: MMA_TILE_M and MMA_TILE_N (64 or 128), MMA_STAGES, SPLIT_K and the epilogue's.
+
+#define TILE_HEIGHT MMA_TILE_M
+#define TILE_WIDTH MMA_TILE_N
+#define STRIPS (MMA_TILE_M / 32)
+#define STRIP_COLS (MMA_TILE_N / 2)
+#include "fragments.cl"
+
+#define ITEMS 128
+#define SLICE_DEPTH (64 / ELEMENT_BYTES)
+#define CHUNK (16 / ELEMENT_BYTES)
+#define A_BYTES (MMA_TILE_M * 64)
+#define STAGE_BYTES (A_BYTES + MMA_TILE_N * 64)
+
+// An operand has `total` lines, in stored rows of `pitch` elements. A tile takes `lines` of them.
+typedef struct { uint lines, total, pitch; bool along_k; } operand_t;
+
+INLINE uint chunk_at(operand_t o, uint row, uint chunk) {
+  return o.along_k ? row * 64 + (chunk ^ row / 2 % 4) * 16 : row * o.lines * 2 + (chunk ^ row % 8) * 16;
+}
+
+// What lies past an edge arrives as zeros.
+INLINE void copy_slice(uint to, __global const uchar *data, operand_t o, uint line, uint k, uint item) {
+  const uint per_row = o.along_k ? 4 : o.lines / CHUNK;
+  UNROLL for (uint i = 0; i < o.lines * 4 / ITEMS; i++) {
+    const uint row = item / per_row + i * (ITEMS / per_row), chunk = item % per_row;
+    const uint outer = (o.along_k ? line : k) + row, inner = (o.along_k ? k : line) + chunk * CHUNK;
+    const bool line_inside = o.total % o.lines == 0 || (o.along_k ? outer : inner) < o.total;
+    const bool inside = line_inside && (GEMM_K % SLICE_DEPTH == 0 || (o.along_k ? inner : outer) < GEMM_K);
+    asm volatile("cp.async.cg.shared.global [%0],[%1],16,%2;" ::"r"(to + chunk_at(o, row, chunk)),
+                 "l"(data + (inside ? (ulong)outer * o.pitch + inner : 0) * ELEMENT_BYTES), "r"(inside ? 16 : 0) : "memory");
+  }
+}
+
+// Reads 16 lines by 32 bytes, in quarters, in the order that mma.sync wants its registers: down
+// the lines first for A, and along K first for B.
+INLINE uint4 load_fragment(uint slice, operand_t o, bool is_a, uint line, uint step, uint item) {
+  const uint eighth = item % 8, lower = item / (is_a ? 8 : 16) % 2, deeper = item / (is_a ? 16 : 8) % 2;
+  uint x, y, z, w;
+  if (o.along_k)
+    asm volatile("ldmatrix.sync.aligned.m8n8.x4.shared.b16 {%0,%1,%2,%3},[%4];" : "=r"(x), "=r"(y), "=r"(z), "=r"(w)
+                 : "r"(slice + chunk_at(o, line + lower * 8 + eighth, step * 2 + deeper)) : "memory");
+  else
+    asm volatile("ldmatrix.sync.aligned.m8n8.x4.trans.shared.b16 {%0,%1,%2,%3},[%4];" : "=r"(x), "=r"(y), "=r"(z), "=r"(w)
+                 : "r"(slice + chunk_at(o, step * 16 + deeper * 8 + eighth, line / 8 + lower)) : "memory");
+  return (uint4)(x, y, z, w);
+}
+
+INLINE void mma(ACCUMULATOR_TYPE *sums, uint4 a, uint2 b) {
+  asm("mma.sync.aligned." MMA_KIND " {%0,%1,%2,%3},{%4,%5,%6,%7},{%8,%9},{%0,%1,%2,%3};"
+      : "+" SUM_REGISTER(sums[0]), "+" SUM_REGISTER(sums[1]), "+" SUM_REGISTER(sums[2]), "+" SUM_REGISTER(sums[3])
+      : "r"(a.x), "r"(a.y), "r"(a.z), "r"(a.w), "r"(b.x), "r"(b.y));
+}
+
+__kernel __attribute__((reqd_work_group_size(ITEMS, 1, 1)))
+void gemm_mma(GEMM_PARAMS) {
+  __local uint4 arena[MMA_STAGES * STAGE_BYTES / 16] __attribute__((aligned(128)));
+  const operand_t lhs = {MMA_TILE_M, GEMM_M, A_PITCH, A_ALONG_K}, rhs = {MMA_TILE_N, GEMM_N, B_PITCH, B_ALONG_K};
+  const uint base = (uint)(size_t)arena, item = get_local_id(0) % ITEMS;
+  const uint top = item / 64 * (MMA_TILE_M / 2), left = item / 32 % 2 * STRIP_COLS;
+  const tile_t tile = find_tile(get_group_id(0));
+  const share_t share = share_of(tile.layer, SLICE_DEPTH);
+  a += (INDEX_T)A_BATCH(share.batch) * (A_ALONG_K ? GEMM_M : GEMM_K) * A_PITCH;
+  b += (INDEX_T)B_BATCH(share.batch) * (B_ALONG_K ? GEMM_N : GEMM_K) * B_PITCH;
+
+  ACCUMULATOR_TYPE sums[STRIPS][STRIP_SUMS];
+  UNROLL for (int i = 0; i < STRIPS; i++)
+    UNROLL for (int j = 0; j < STRIP_SUMS; j++) sums[i][j] = 0;
+
+  // Each pass asks for one slice, and multiplies the one that was asked for MMA_STAGES - 1 passes ago.
+  const uint slices = share.end - share.first;
+  _Pragma("unroll 1") for (uint pass = 0; pass < slices + MMA_STAGES - 1; pass++) {
+    asm volatile("cp.async.wait_group %0;" ::"n"(MMA_STAGES - 2) : "memory");
+    barrier(CLK_LOCAL_MEM_FENCE);
+    const uint spare = base + pass % MMA_STAGES * STAGE_BYTES, ready = base + (pass + 1) % MMA_STAGES * STAGE_BYTES;
+    if (pass < slices) {
+      copy_slice(spare, (__global const uchar *)a, lhs, tile.top, (share.first + pass) * SLICE_DEPTH, item);
+      copy_slice(spare + A_BYTES, (__global const uchar *)b, rhs, tile.left, (share.first + pass) * SLICE_DEPTH, item);
+    }
+    asm volatile("cp.async.commit_group;" ::: "memory");
+    if (pass < MMA_STAGES - 1) continue;
+    UNROLL for (int step = 0; step < 2; step++) {
+      uint4 rows[STRIPS];
+      UNROLL for (int i = 0; i < STRIPS; i++) rows[i] = load_fragment(ready, lhs, true, top + i * 16, step, item);
+      UNROLL for (int j = 0; j < STRIP_COLS / 16; j++) {
+        const uint4 columns = load_fragment(ready + A_BYTES, rhs, false, left + j * 16, step, item);
+        UNROLL for (int i = 0; i < STRIPS; i++) mma(sums[i] + j * 8, rows[i], columns.lo), mma(sums[i] + j * 8 + 4, rows[i], columns.hi);
+      }
+    }
+  }
+
+  const tile_t corner = {tile.layer, tile.top + top, tile.left + left};
+  finish(sums, corner, 16, item, dst FUSED_OPS_ARGS);
+}

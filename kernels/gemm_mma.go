@@ -1,0 +1,49 @@
+package kernels
+
+import (
+	"fmt"
+
+	"gputop/device"
+	"gputop/kernels/internal/gen"
+	"gputop/kernels/op"
+)
+
+const (
+	mmaSliceBytes = 64
+	mmaGroupSize  = 128
+)
+
+func (j gemmJob) mmaRefusal() string {
+	switch {
+	case j.device.ComputeCapability < 80:
+		return "needs an NVIDIA GPU from Ampere on"
+	case !j.device.Has(featureMMA):
+		return "needs mma.sync, which this driver would not build from OpenCL"
+	}
+	return j.tensorCoreRefusal()
+}
+
+func (j gemmJob) planMMA() {
+	a, b := j.planCopyables()
+	m, n := j.fillingTile()
+	m, n = j.tunable("MMA_TILE_M", m, 64, 128), j.tunable("MMA_TILE_N", n, 64, 128)
+	// Drivers keep a few bytes of local memory for themselves.
+	mostStages := (j.device.LocalBytes - 1) / ((m + n) * mmaSliceBytes)
+	stages := j.tunable("MMA_STAGES", mostStages, upTo(mostStages)[1:]...)
+	slices := ceilDiv(j.K*a.Type.Size(), mmaSliceBytes)
+	j = j.splitInto(j.partsToFill(j.tiles(m, n), 3, slices/16), slices)
+
+	kind := fmt.Sprintf(`"m16n8k16.row.col.f32.%s.%s.f32"`, ptxTypes[a.Type], ptxTypes[b.Type])
+	if j.Accumulator == op.I32 {
+		kind = fmt.Sprintf(`"m16n8k32.row.col.s32.%s.%s.s32"`, ptxTypes[a.Type], ptxTypes[b.Type])
+	}
+	k := j.newFragmentKernel(n/2, false)
+	a.describe(k, "A")
+	b.describe(k, "B")
+	k.Define(gen.FromTypes, "MMA_KIND", kind)
+	k.Define(gen.FromVariant, "MMA_TILE_M", m)
+	k.Define(gen.FromVariant, "MMA_TILE_N", n)
+	k.Define(gen.FromVariant, "MMA_STAGES", stages)
+	j.passOperands(k, a.Tensor, b.Tensor)
+	j.addMain("mma", k, device.Grid{Groups: j.tiles(m, n) * j.parts, GroupSize: mmaGroupSize}, "")
+}

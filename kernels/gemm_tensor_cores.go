@@ -1,0 +1,124 @@
+package kernels
+
+import (
+	"math"
+	"slices"
+
+	"gputop/kernels/internal/gen"
+	"gputop/kernels/op"
+)
+
+const (
+	// Asynchronous copies want rows that start at multiples of this many bytes.
+	copyAlignment  = 16
+	cacheLineBytes = 128
+	// An operand that meets this many of the other's lines is read often enough to repay aligning it.
+	manyLines = 4096
+)
+
+var ptxTypes = map[op.Type]string{op.F16: "f16", op.BF16: "bf16", op.I8: "s8", op.U8: "u8"}
+
+func (j gemmJob) tensorCoreRefusal() string {
+	switch {
+	case j.a.Type == op.F32:
+		return "would round f32 inputs to the tensor cores' 19 bits"
+	case j.accumulatesInHalf():
+		return noHalfSums
+	case max(j.M, j.N, j.K, j.tiles(64, 32)) > math.MaxInt32/2:
+		return "counts rows, columns and tiles in 30 bits"
+	}
+	return ""
+}
+
+// copyable is an operand as the tensor cores can take it.
+type copyable struct {
+	op.Tensor
+	alongK bool
+}
+
+func (c copyable) pitch() int64 { return gen.Rows(c.Tensor).Cols }
+
+func (j gemmJob) planCopyables() (a, b copyable) {
+	return j.planCopyable(j.a, !j.TransA, j.N), j.planCopyable(j.b, j.TransB, j.M)
+}
+
+// planCopyable repacks an operand unless its rows are aligned and, if it has 8 bits, run along K.
+func (j gemmJob) planCopyable(operand op.Tensor, alongK bool, otherLines int64) copyable {
+	size, alignment := operand.Type.Size(), int64(copyAlignment)
+	if j.preparedOnce(operand) || otherLines >= manyLines && j.multiplications() > 1e10 {
+		alignment = sectorBytes
+	}
+	turn := !alongK && size == 1
+	if !turn && gen.Rows(operand).Cols*size%alignment == 0 {
+		return copyable{operand, alongK}
+	}
+	packed := operand
+	packed.Name, packed.Axes = "packed_"+operand.Name, slices.Clone(operand.Axes)
+	last := len(packed.Axes) - 1
+	if turn {
+		slices.Reverse(packed.Axes[last-1:])
+	}
+	bytes := packed.Axes[last].Size * size
+	packed.Axes[last].Size = roundUp(bytes, min(max(ceilPowerOfTwo(bytes), copyAlignment), cacheLineBytes)) / size
+	gen.Restride(packed.Axes)
+	j.planBest(elementwiseJob{
+		planner: j.planner, kind: op.Reorder, sources: []op.Tensor{operand}, exact: !operand.Type.IsFloat(), out: packed,
+		launch: Launch{Name: "pack_" + operand.Name, Role: RoleHelper, Setup: j.preparedOnce(operand)},
+	})
+	return copyable{packed, alongK || turn}
+}
+
+func (c copyable) describe(k *gen.Kernel, prefix string) {
+	k.Define(gen.FromLayout, prefix+"_ALONG_K", c.alongK)
+	k.Define(gen.FromLayout, prefix+"_PITCH", c.pitch())
+}
+
+// sumRegister is inline PTX's name for the kind of register that holds a sum.
+func (j gemmJob) sumRegister() string {
+	if j.Accumulator == op.I32 {
+		return `"r"`
+	}
+	return `"f"`
+}
+
+// newFragmentKernel starts a kernel that ends in fragments.cl, with strips this wide. A crowded
+// one has few registers beside its sums.
+func (j gemmJob) newFragmentKernel(stripCols int64, crowded bool) *gen.Kernel {
+	// Odd widths would send wide vectors down the slow, unaligned path.
+	lanes := min(8, 16/j.written().Type.Size())
+	for j.N%lanes != 0 {
+		lanes /= 2
+	}
+	lanes = j.tunable("EPILOGUE_LANES", lanes, 1, 2, 4, 8)
+	widths := slices.DeleteFunc([]int64{32, 64, 128}, func(cols int64) bool { return stripCols%cols != 0 })
+	// A wider piece has more loads in flight, if there are registers for them.
+	cols := int64(32)
+	if !crowded && lanes >= 4 && len(widths) > 1 && j.operandBytes() <= 2 {
+		cols = 64
+	}
+	// Unrolling frees each piece's registers as it goes, and costs little to build without a chain.
+	unrolled := map[bool]int64{true: 1}[j.isBare() && lanes >= 4]
+	k := j.newKernel(lanes)
+	k.Define(gen.FromTypes, "ELEMENT_BYTES", j.a.Type.Size())
+	k.Define(gen.FromTypes, "SUM_REGISTER", j.sumRegister())
+	k.Define(gen.FromVariant, "EPILOGUE_LANES", lanes)
+	k.Define(gen.FromVariant, "EPILOGUE_COLS", j.tunable("EPILOGUE_COLS", cols, widths...))
+	k.Define(gen.FromVariant, "EPILOGUE_UNROLLED", j.tunable("EPILOGUE_UNROLLED", unrolled, 0, 1))
+	return k
+}
+
+// operandBytes is what the chain loads for each output.
+func (j gemmJob) operandBytes() (total int64) {
+	if j.stage.Finish && j.Beta != 0 {
+		total = j.C.Type.Size()
+	}
+	if j.stage.Finish && j.HasZeroPoints() {
+		total += op.I32.Size()
+	}
+	for _, step := range j.stage.Steps {
+		for _, operand := range step.Operands {
+			total += operand.Type.Size()
+		}
+	}
+	return total
+}
