@@ -60,7 +60,6 @@ type app struct {
 	ctx            context.Context
 	stdout, stderr io.Writer
 	status         statusLine
-	runner         profiler.Runner
 	// clients are closed when the command ends.
 	clients []*worker.Client
 	// partlyFailed is set when the command has gone on without one of its machines or devices.
@@ -118,11 +117,6 @@ func dispatch(a *app, args []string) error {
 	if err != nil {
 		return profiler.BadInput(err)
 	}
-	local, err := a.host(hostFlags{})
-	if err != nil {
-		return err
-	}
-	a.runner = local.runner
 	return parsed.Run(a, parser)
 }
 

@@ -29,6 +29,7 @@ func record(t *testing.T, session string, runs ...madeUp) {
 		result, _, err := profiler.Outline(run.request, device.Info{Name: "Example GPU", Type: device.GPU, Driver: "1", ComputeUnits: 100, MaxGroupSize: 1024})
 		for i := 0; i < len(result.Plans) && run.ns > 0; i++ {
 			plan, ns := &result.Plans[i], run.ns*int64(i+1)
+			plan.Check = &profiler.Check{}
 			plan.Timing = &profiler.Timing{MedianNS: ns, IntervalNS: [2]int64{ns - ns/500, ns + ns/500}, Samples: 6, SamplesNS: slices.Repeat([]int64{ns}, 6), Repeats: 3}
 			for j := range plan.Kernels {
 				plan.Kernels[j].Events = &profiler.Events{StartNS: int64(j) * 900, StartToEndNS: 1000}

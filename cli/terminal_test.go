@@ -1,18 +1,16 @@
 package cli
 
 import (
-	"bytes"
-	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
-	"sync/atomic"
+	"syscall"
 	"testing"
 	"time"
 
-	"github.com/creack/pty"
 	"github.com/shirou/gopsutil/v3/process"
 )
 
@@ -23,7 +21,7 @@ func eventually(t *testing.T, what string, check func() (bool, string)) {
 		if done {
 			return
 		}
-		if time.Since(began) > 2*time.Minute {
+		if time.Since(began) > 90*time.Second {
 			t.Fatalf("waited in vain for %s:\n%s", what, state)
 		}
 	}
@@ -38,30 +36,47 @@ func buildBinary(t testing.TB) string {
 	return binary
 }
 
-func TestAJourneyInTmux(t *testing.T) {
+// inTmux starts a command at 80x24, in a tmux of its own.
+func inTmux(t *testing.T, command ...string) (tmux func(...string) string, sees func(string)) {
 	socket := filepath.Join(t.TempDir(), "tmux")
-	tmux := func(args ...string) string {
+	tmux = func(args ...string) string {
 		output, err := exec.Command("tmux", append([]string{"-S", socket, "-f", os.DevNull}, args...)...).CombinedOutput()
 		if err != nil {
 			t.Fatalf("tmux %v: %v: %s", args, err, output)
 		}
 		return string(output)
 	}
-	sees := func(part string) {
+	tmux(append([]string{"new-session", "-d", "-x", "80", "-y", "24", "env", "LC_ALL=C", "NO_COLOR=1"}, command...)...)
+	t.Cleanup(func() { _ = exec.Command("tmux", "-S", socket, "kill-server").Run() })
+	return tmux, func(part string) {
+		t.Helper()
 		eventually(t, part, func() (bool, string) {
 			screen := tmux("capture-pane", "-p")
 			return strings.Contains(screen, part), screen
 		})
 	}
-	tmux("new-session", "-d", "-x", "80", "-y", "24", "env", "LC_ALL=C", "NO_COLOR=1", "GPUTOP_HOME="+t.TempDir(), buildBinary(t))
-	t.Cleanup(func() { _ = exec.Command("tmux", "-S", socket, "kill-server").Run() })
+}
+
+func requireEnded(t *testing.T, family []*process.Process) {
+	t.Helper()
+	for _, member := range family {
+		eventually(t, "every process to end", func() (bool, string) {
+			status, err := member.Status()
+			return err != nil || status[0] == process.Zombie, member.String()
+		})
+	}
+}
+
+func TestAJourneyInTmux(t *testing.T) {
+	tmux, sees := inTmux(t, buildBinary(t))
 	tmux("set-option", "-s", "set-clipboard", "on")
 	sees("+ HAS_FUSED_OPS")
-	const command = "gputop run activation 999 --alg relu --post tanh -D 'ACTIVATION(x)=max(x, 0.0f)' --input src=2 --time 200ms"
+	const command = "gputop run activation 999 --alg relu --post tanh --cache cold --no-tuning -D 'ACTIVATION(x)=max(x, 0.0f)' --input src=2 --time 200ms"
 	tmux("send-keys", ":", "C-u", command, "Enter")
 	sees("run 1: + verified, speed-up")
 	tmux("send-keys", "y", "Tab", "Tab")
 	sees("[Throughput]")
+	eventually(t, "the clipboard", func() (bool, string) { return tmux("list-buffers") != "", "" })
 	if copied := tmux("show-buffer"); copied != command {
 		t.Errorf("the clipboard holds %q", copied)
 	}
@@ -75,12 +90,7 @@ func TestAJourneyInTmux(t *testing.T) {
 		t.Fatalf("gputop should have two workers, but the family is %v", family)
 	}
 	tmux("kill-server")
-	for _, member := range family {
-		eventually(t, "every process to end after the hang-up", func() (bool, string) {
-			status, err := member.Status()
-			return err != nil || status[0] == process.Zombie, member.String()
-		})
-	}
+	requireEnded(t, family)
 }
 
 // familyOf is a process and its children.
@@ -98,76 +108,74 @@ func familyOf(t testing.TB, pid int) (family []*process.Process) {
 	return family
 }
 
-// onSilentTerminal starts a program on a terminal that answers no query, and waits for some text.
-func onSilentTerminal(b *testing.B, firstText string, command ...string) (pid int, terminal *os.File, stop func()) {
-	b.Helper()
-	program := exec.Command(command[0], command[1:]...)
-	program.Env = append(os.Environ(), "TERM=xterm-256color", "LANG=C.UTF-8")
-	terminal, err := pty.StartWithSize(program, &pty.Winsize{Cols: 200, Rows: 50})
-	if err != nil {
-		b.Fatal(err)
-	}
-	var seen bytes.Buffer
-	for chunk := make([]byte, 1<<16); !strings.Contains(seen.String(), firstText); {
-		count, err := terminal.Read(chunk)
-		if seen.Write(chunk[:count]); err != nil {
-			b.Fatalf("%v after %q", err, &seen)
-		}
-	}
-	return program.Process.Pid, terminal, func() {
-		_ = program.Process.Kill()
-		_ = program.Wait()
-		_ = terminal.Close()
+func TestFilesOpenInTheInterface(t *testing.T) {
+	t.Setenv("GPUTOP_HOME", t.TempDir())
+	folder := t.TempDir()
+	kernel, list := filepath.Join(folder, "my scale.cl"), filepath.Join(folder, "list.txt")
+	mustWrite(t, kernel, "#include \"factor.h\"\nkernel void scale(global float *x) { x[get_global_id(0)] *= FACTOR; }\n")
+	mustWrite(t, filepath.Join(folder, "factor.h"), "#define FACTOR oops\n")
+	mustWrite(t, list, "reorder 1024 --post abs\n")
+	tmux, sees := inTmux(t, buildBinary(t), "tui", kernel)
+	sees("run 1: x unverified build_failed")
+	mustWrite(t, filepath.Join(folder, "factor.h"), "#define FACTOR 1\n")
+	sees("run 2: + built")
+	tmux("send-keys", ":", " --kernel scale --global 64 --arg f32:64 --time 50ms", "Enter")
+	sees("run 3: ! unverified, in ")
+
+	tmux("send-keys", ":", "C-u", "batch "+folder+"/li", "Tab", " --time 50ms", "Enter")
+	sees("0 of 1 verified")
+	tmux("send-keys", "a")
+	sees("1 of 1 verified")
+	gputop(t, 0, "batch --resume "+list)
+	if stdout, _ := gputop(t, 0, "sessions list --json"); lookUp(t, stdout, 0, "runs") != 1.0 {
+		t.Errorf("only the batch's problem should be recorded, and not run again: %s", stdout)
 	}
 }
 
-// The peer is top, refreshing as often as gputop's sensors do.
-func againstTop(b *testing.B, measure func(b *testing.B, firstText string, command ...string)) {
-	binary := buildBinary(b)
-	b.Run("gputop", func(b *testing.B) { measure(b, "Throughput", binary) })
-	b.Run("top", func(b *testing.B) { measure(b, "COMMAND", "top", "-d", "1") })
+// The shell that starts gputop here outlives it, to report on the terminal.
+func TestSignalsRestoreTheTerminalAndLeaveNoProcess(t *testing.T) {
+	binary := buildBinary(t)
+	const script = `before=$(stty -g); "$0"; code=$?; test "$before" = "$(stty -g)" && echo "restored, exit $code"; read line`
+	for signal, keys := range map[syscall.Signal][]string{
+		syscall.SIGINT: {":", "C-u", "reorder 1024 --time 1h --full-time", "Enter"}, syscall.SIGHUP: {"t"}, syscall.SIGTERM: {"e"},
+	} {
+		tmux, sees := inTmux(t, "EDITOR=sh -c 'echo editing; exec sleep 999'", "sh", "-c", script, binary)
+		sees("HAS_FUSED_OPS")
+		tmux(append([]string{"send-keys"}, keys...)...)
+		sees(map[syscall.Signal]string{syscall.SIGINT: "fused ~", syscall.SIGHUP: "tuning: ", syscall.SIGTERM: "editing"}[signal])
+		shell, _ := strconv.Atoi(strings.TrimSpace(tmux("display-message", "-p", "#{pane_pid}")))
+		children := slices.DeleteFunc(familyOf(t, shell), func(p *process.Process) bool { return int(p.Pid) == shell })
+		family := familyOf(t, int(children[0].Pid))
+		if err := children[0].SendSignal(signal); err != nil {
+			t.Fatal(err)
+		}
+		sees("restored, exit 130")
+		if modes := tmux("display-message", "-p", "#{alternate_on}#{mouse_any_flag}#{cursor_flag}"); modes != "001\n" {
+			t.Errorf("after %s, the alternate screen, the mouse and the cursor are %s", signal, modes)
+		}
+		requireEnded(t, family)
+	}
 }
 
-func BenchmarkFirstFrame(b *testing.B) {
-	againstTop(b, func(b *testing.B, firstText string, command ...string) {
-		for b.Loop() {
-			_, _, stop := onSilentTerminal(b, firstText, command...)
-			b.StopTimer()
-			stop()
-			b.StartTimer()
-		}
+func TestTheInterfaceReconnectsOverSSH(t *testing.T) {
+	binary, server := buildBinary(t), startSSHServer(t, "open sesame")
+	tmux, sees := inTmux(t, binary, "--host", "box")
+	unlock := func() {
+		sees("passphrase")
+		tmux("send-keys", "open sesame", "Enter")
+	}
+	unlock()
+	sees("HAS_FUSED_OPS")
+	tmux("send-keys", ":", "C-u", "reorder 1024 --time 1h --full-time", "Enter")
+	sees("fused ~")
+	server.cut()
+	sees("box disconnected")
+	tmux("send-keys", ":", "C-u", "reorder 1024 --time 50ms", "Enter")
+	sees("reconnecting to box")
+	eventually(t, "a second prompt", func() (bool, string) {
+		screen := tmux("capture-pane", "-p")
+		return strings.Count(screen, "passphrase") == 2, screen
 	})
-}
-
-// BenchmarkIdle counts the workers' time too.
-func BenchmarkIdle(b *testing.B) {
-	const settle, span = 5 * time.Second, 20 * time.Second
-	againstTop(b, func(b *testing.B, firstText string, command ...string) {
-		for b.Loop() {
-			pid, terminal, stop := onSilentTerminal(b, firstText, command...)
-			var output countingWriter
-			go func() { _, _ = io.Copy(&output, terminal) }()
-			used := func(wait time.Duration) (seconds, bytes float64) {
-				time.Sleep(wait)
-				for _, member := range familyOf(b, pid) {
-					if times, err := member.Times(); err == nil {
-						seconds += times.User + times.System
-					}
-				}
-				return seconds, float64(output.Load())
-			}
-			secondsBefore, bytesBefore := used(settle)
-			seconds, bytes := used(span)
-			b.ReportMetric(100*(seconds-secondsBefore)/span.Seconds(), "%core")
-			b.ReportMetric((bytes-bytesBefore)/span.Seconds(), "bytes/s")
-			stop()
-		}
-	})
-}
-
-type countingWriter struct{ atomic.Int64 }
-
-func (w *countingWriter) Write(data []byte) (int, error) {
-	w.Add(int64(len(data)))
-	return len(data), nil
+	unlock()
+	sees("run 1: + verified")
 }

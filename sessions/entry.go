@@ -61,13 +61,22 @@ func (e Entry) OK() bool {
 }
 
 func (s Store) newEntry(label Label, request profiler.Request, result profiler.Result) Entry {
-	now := time.Now()
+	entry := EntryOf(result)
+	entry.At, entry.Version, entry.Label = time.Now(), s.Version, label
+	// Names sort by time, and no two writers make the same one.
+	entry.ID = entry.At.UTC().Format("20060102T150405.000000Z-") + rand.Text()[:8]
+	entry.Setup = fileKey(fmt.Sprint(request.Options, request.Tuned, request.Constants, givenTensors(request), result.Device.Driver, s.Version))
+	return entry
+}
+
+func givenTensors(request profiler.Request) []string {
+	return slices.Sorted(maps.Keys(request.Tensors))
+}
+
+// EntryOf fills in as much of an entry as a result says.
+func EntryOf(result profiler.Result) Entry {
 	entry := Entry{
-		// Names sort by time, and no two writers make the same one.
-		ID: now.UTC().Format("20060102T150405.000000Z-") + rand.Text()[:8], At: now, Version: s.Version, Label: label,
-		Problem: result.Problem, Device: result.Device.Name, DeviceIndex: result.Device.Index, Host: result.Host, Cache: result.Cache,
-		Speedup: result.Speedup,
-		Setup:   fileKey(fmt.Sprint(request.Options, request.Tuned, request.Constants, slices.Sorted(maps.Keys(request.Tensors)), result.Device.Driver, s.Version)),
+		Problem: result.Problem, Device: result.Device.Name, DeviceIndex: result.Device.Index, Host: result.Host, Cache: result.Cache, Speedup: result.Speedup,
 	}
 	for _, plan := range result.Plans {
 		outcome := Outcome{Fusion: plan.Fusion, Status: plan.Status}

@@ -11,12 +11,14 @@ import (
 	"gputop/profiler"
 )
 
-// Run is a recorded run. Its JSON is a result's, with two more keys.
+// Run is a recorded run. Its JSON is a result's, with a few more keys.
 type Run struct {
 	Format int   `json:"format"`
 	Record Entry `json:"record"`
 	// Request has the overrides, the edited templates' text and the measuring flags.
 	Request profiler.Request `json:"request"`
+	// InputFiles names the inputs that came from files, whose contents are not kept.
+	InputFiles []string `json:"input_files,omitempty"`
 	profiler.Result
 
 	// Stored is the file, with any keys that this version does not know.
@@ -31,7 +33,7 @@ func (s Store) Record(session string, label Label, request profiler.Request, res
 	}
 	entry := s.newEntry(label, request, result)
 	request.Peaks = nil // The result has them.
-	run := Run{Format: format, Record: entry, Request: request, Result: withoutAssembly(result)}
+	run := Run{Format: format, Record: entry, Request: request, InputFiles: givenTensors(request), Result: withoutAssembly(result)}
 	return entry, writeFile(filepath.Join(folder, entry.ID+runSuffix), run)
 }
 
@@ -60,6 +62,9 @@ func (s Store) Read(session, id string) (run Run, err error) {
 	}
 	if len(run.Plans) == 0 || len(run.Record.Plans) == 0 {
 		return Run{}, damaged(path, errors.New("it has no plans"))
+	}
+	if slices.ContainsFunc(run.Plans, func(p profiler.Plan) bool { return p.Timing != nil && p.Check == nil }) {
+		return Run{}, damaged(path, errors.New("it has a time without a check"))
 	}
 	run.Record.ID, run.Result.Format = id, run.Format
 	return run, nil

@@ -30,18 +30,15 @@ func (r Runner) Labelled(label Label) Runner {
 // SessionName is the session that a run would go to now.
 func (r Runner) SessionName() string { return cmp.Or(r.Session, Today()) }
 
-// Tuned is a request with the stored tuning that Run would give it on a probed device.
+// Tuned settles a request's tuning for a probed device. Run does that for a request whose Tuned is nil.
 func (r Runner) Tuned(request profiler.Request, info device.Info) (_ profiler.Request, warnings []string) {
-	request.Tuned = nil
+	request.Tuned = map[string]kernels.Options{}
 	problem, err := request.Parse()
 	if err != nil || r.NoTuning || request.File != nil {
 		return request, nil
 	}
 	settings, warnings := r.Store.tuning(info, problem)
 	for fusion, setting := range settings {
-		if request.Tuned == nil {
-			request.Tuned = map[string]kernels.Options{}
-		}
 		request.Tuned[fusion] = setting.Options()
 	}
 	return request, warnings
@@ -53,7 +50,10 @@ func (r Runner) Run(ctx context.Context, request profiler.Request, progress func
 	if err != nil {
 		return profiler.Result{}, err
 	}
-	request, warnings := r.Tuned(request, info)
+	var warnings []string
+	if request.Tuned == nil {
+		request, warnings = r.Tuned(request, info)
+	}
 	warn := func(what string, err error) {
 		if err != nil {
 			warnings = append(warnings, what+": "+err.Error())

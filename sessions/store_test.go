@@ -43,6 +43,7 @@ func (p planner) Run(_ context.Context, request profiler.Request, _ func(profile
 }
 
 func setTime(plan *profiler.Plan, ns int64) {
+	plan.Check = &profiler.Check{}
 	plan.Timing = &profiler.Timing{MedianNS: ns, IntervalNS: [2]int64{ns - ns/1000, ns + ns/1000}, Samples: 200, SamplesNS: slices.Repeat([]int64{ns}, 200)}
 }
 

@@ -37,8 +37,11 @@ func (r Runner) Tune(ctx context.Context, request profiler.Request, progress fun
 		return result, nil
 	}
 	for _, plan := range result.Plans {
+		old, had := previous[plan.Fusion]
 		if failure := r.Store.saveTuning(info, result.Problem, plan); failure != nil {
 			err = fmt.Errorf("%w: %w", ErrNotStored, failure)
+		} else if had && plan.Verdict == tune.Default {
+			result.Warnings = append(result.Warnings, fmt.Sprintf("the %s plan's earlier tuning did not beat the default, and is dropped: %s", plan.Fusion, old))
 		}
 	}
 	return result, err

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"gputop/internal/text"
+	"gputop/internal/wording"
 	"gputop/profiler"
 	"gputop/ui/internal/draw"
 )
@@ -25,7 +26,7 @@ func buildLogPane() *panel {
 
 // staleNote opens a pane whose run is no longer the current setup's.
 func (m *model) staleNote(p *page) {
-	if m.last.setup.arguments() != m.setup.arguments() {
+	if m.isStale() {
 		p.wrap("! ", draw.Caution, fmt.Sprintf("From run %d, before your changes. Enter runs them.", m.last.number))
 	}
 }
@@ -46,9 +47,12 @@ func (m *model) buildLogRows(width int, raw bool) []row {
 			addBuild(&p, place{run: m.last, plan: i, kernel: index}, raw)
 		}
 	}
-	p.gap()
-	p.heading(draw.Strong, "variants", "")
-	for _, choice := range m.last.result.Plans[0].Selection {
+	selection := m.last.result.Plans[0].Selection
+	if len(selection) > 0 {
+		p.gap()
+		p.heading(draw.Strong, "variants", "")
+	}
+	for _, choice := range selection {
 		mark, role := "  ", draw.Faint
 		if choice.Chosen {
 			mark, role = "● ", draw.Plain
@@ -68,7 +72,9 @@ func addBuild(p *page, at place, raw bool) {
 		}
 	}
 	took := text.Duration(kernel.BuildNS)
-	if kernel.BuildNS == 0 {
+	if kernel.BuildCache == profiler.BuildDriverCache || kernel.BuildCache == profiler.BuildKept {
+		took = "cached"
+	} else if kernel.BuildNS == 0 {
 		mark, took = draw.Faint.Of("- "), "not built"
 	}
 	// With something to fix, the cursor starts on that and not on the kernel's name.
@@ -81,7 +87,13 @@ func addBuild(p *page, at place, raw bool) {
 		if r.SpillBytes > 0 {
 			role = draw.Caution
 		}
-		p.wrap("  ", role, fmt.Sprintf("%d registers, %d B spilled, %s local", r.Registers, r.SpillBytes, text.Bytes(int64(r.LocalBytes))))
+		p.wrap("  ", role, wording.Resources(*r))
+	}
+	for _, entry := range kernel.Entries {
+		p.wrap("  ", draw.Plain, entry.Entry.String())
+		if entry.Resources != nil {
+			p.wrap("    ", draw.Faint, wording.Resources(*entry.Resources))
+		}
 	}
 	for _, d := range kernel.Diagnostics {
 		role := map[bool]draw.Role{true: draw.Bad, false: draw.Caution}[d.Severity == "error"]

@@ -16,9 +16,15 @@ func (m *model) openCommandLine() {
 }
 
 func (m *model) acceptCommand(line string) (tea.Cmd, error) {
+	if arguments, isBatch := strings.CutPrefix(strings.TrimPrefix(line, "gputop "), "batch "); isBatch {
+		return m.loadBatch(arguments), nil
+	}
 	setup, err := m.config.Parse(line)
 	if err != nil {
 		return nil, err
+	}
+	if m.device == nil {
+		return nil, errNotReady
 	}
 	wanted := *m.device
 	if setup.Device != "" {
@@ -26,22 +32,21 @@ func (m *model) acceptCommand(line string) (tea.Cmd, error) {
 			return nil, err
 		}
 	}
-	if setup.KernelDir == "" {
-		// Edits hold until the interface quits.
-		setup.KernelDir, setup.Request.Options.Templates = m.setup.KernelDir, m.setup.Request.Options.Templates
-	}
-	if err := m.adopt(setup); err != nil {
+	if err := m.adopt(m.keepingEdits(setup)); err != nil {
 		return nil, err
 	}
 	m.screen = nil
 	m.panes[0].rewind()
-	return tea.Batch(m.watchKernelDir(), m.useDevice(wanted), m.runSetup()), nil
+	return tea.Batch(m.watchSources(), m.useDevice(wanted), m.runSetup()), nil
 }
 
 func (m *model) completeCommand(before string) []string {
 	words := strings.Fields(before)
 	if len(words) == 0 {
-		return append(op.Words("operation"), "--preset")
+		return append(op.Words("operation"), "--preset", "batch", "build")
+	}
+	if words[0] == "batch" || words[0] == "build" {
+		return pathsAfter(before)
 	}
 	flag := words[len(words)-1]
 	if !strings.HasSuffix(before, " ") && len(words) > 1 {
@@ -65,6 +70,8 @@ func (m *model) valuesOf(option, kind string) (values []string) {
 		return op.Words(kind)
 	case "post", "layout", "trans":
 		return op.Words(option)
+	case "cache":
+		return []string{"warm", "cold"}
 	case "fusion":
 		return []string{"both", "on", "off"}
 	case "variant":

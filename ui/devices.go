@@ -15,19 +15,27 @@ import (
 	"gputop/ui/internal/draw"
 )
 
-func (m *model) listDevices() tea.Cmd {
+// listDevices starts afresh, and opens the device with a number or part of a name.
+func (m *model) listDevices(name string) tea.Cmd {
+	m.device, m.deviceErr, m.opening = nil, nil, -1
 	return background(func() event {
 		devices, err := m.config.Runner.Devices(m.ctx)
 		var wanted device.Info
 		if err == nil {
-			wanted, err = profiler.FindDevice(devices, m.config.Device)
+			wanted, err = profiler.FindDevice(devices, name)
 		}
 		return func(m *model) tea.Cmd {
-			if m.devices, m.deviceErr = devices, err; err != nil {
-				m.screen, m.wantsRun = devicesScreen(m), false
-				return m.pollSensors(0)
+			if m.devices, m.deviceErr = devices, err; err == nil {
+				for _, warning := range m.config.Host.Warnings() {
+					m.say(draw.Caution, "! D explains: %s", warning)
+				}
+				return m.useDevice(wanted)
 			}
-			return tea.Batch(m.useDevice(wanted), m.pollSensors(0))
+			if m.pending = nil; len(devices) == 0 && m.config.Host.Connected() {
+				return m.showDoctor()
+			}
+			m.screen = devicesScreen(m)
+			return nil
 		}
 	})
 }
@@ -53,24 +61,27 @@ func (m *model) deviceOpened(index int, info device.Info, err error) tea.Cmd {
 		return nil
 	}
 	if m.deviceErr = err; err != nil {
-		m.wantsRun = false
+		m.pending = nil
 		return nil
 	}
 	m.device, m.devices[index] = &info, info
 	setup := m.setup
-	if setup.Request.Problem == "" {
+	if setup.Request.Problem == "" && setup.Request.File == nil {
 		setup.Request.Problem = firstProblem(info)
 	}
 	if err := m.adopt(setup); err != nil {
 		// Overrides and edits that suited another device may not suit this one.
 		m.say(draw.Caution, "overrides and edits are set aside: %v", err)
 		setup.Request.Options = kernels.Options{}
-		m.complain(m.adopt(setup))
+		if m.deviceErr = m.adopt(setup); m.deviceErr != nil {
+			m.device, m.pending = nil, nil
+		}
 	}
-	if m.wantsRun {
-		return m.runSetup()
+	action := m.pending
+	if m.pending = nil; action == nil {
+		return m.recallBatch()
 	}
-	return nil
+	return tea.Batch(m.recallBatch(), action(m))
 }
 
 // firstProblem is a GEMM with post-ops that takes the device well under a second.

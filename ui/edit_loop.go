@@ -4,27 +4,18 @@ import (
 	"cmp"
 	"errors"
 	"io/fs"
-	"maps"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"syscall"
 	"time"
 
 	tea "charm.land/bubbletea/v2"
-	"github.com/fsnotify/fsnotify"
 
 	"gputop/internal/kerneldir"
 	"gputop/kernels"
 	"gputop/ui/internal/draw"
 )
-
-// Editors save in several steps, so a folder is read once it has been quiet this long.
-const settleTime = 150 * time.Millisecond
-
-type watch struct {
-	*fsnotify.Watcher
-	folder string
-}
 
 // currentTemplate is the file of the line under the cursor, or else the kernel's own.
 func currentTemplate(at place) string {
@@ -37,34 +28,45 @@ func currentTemplate(at place) string {
 	return at.launch().Entry + ".cl"
 }
 
+// fileToEdit is the kernel file's own, or else a copy of the template.
+func (m *model) fileToEdit(at place) (string, error) {
+	if file := m.setup.Request.File; file != nil {
+		if d := at.diagnostic; d != nil && d.File != file.Name && file.Sources[d.File] != "" {
+			return filepath.Abs(m.setup.pathOf(d.File))
+		}
+		return filepath.Abs(m.setup.Path)
+	}
+	name := currentTemplate(at)
+	if err := m.ensureKernelDir(); err != nil {
+		return "", err
+	}
+	if _, err := kerneldir.Copy(m.setup.KernelDir, name); err != nil {
+		return "", err
+	}
+	return filepath.Abs(filepath.Join(m.setup.KernelDir, name))
+}
+
 func (m *model) editTemplate() tea.Cmd {
 	at, found := m.currentKernel()
 	if !found {
 		m.say(draw.Caution, "there is no kernel to edit")
 		return nil
 	}
-	name := currentTemplate(at)
-	err := m.ensureKernelDir()
-	if err == nil {
-		_, err = kerneldir.Copy(m.setup.KernelDir, name)
-	}
-	if err != nil {
-		m.complain(err)
-		return nil
-	}
-	path, err := filepath.Abs(filepath.Join(m.setup.KernelDir, name))
+	path, err := m.fileToEdit(at)
 	if err != nil {
 		m.complain(err)
 		return nil
 	}
 	// $EDITOR is a command line, as git takes it. The path goes in as an argument, never as code.
-	editor := exec.Command("sh", "-c", cmp.Or(os.Getenv("EDITOR"), os.Getenv("VISUAL"), "vi")+` "$1"`, "sh", path)
-	return tea.Batch(m.watchKernelDir(), tea.ExecProcess(editor, func(err error) tea.Msg {
+	editor := exec.CommandContext(m.ctx, "sh", "-c", "exec env "+cmp.Or(os.Getenv("EDITOR"), os.Getenv("VISUAL"), "vi")+` "$1"`, "sh", path)
+	// If gputop is told to end, a hang-up lets the editor keep what is unsaved.
+	editor.Cancel, editor.WaitDelay = func() error { return editor.Process.Signal(syscall.SIGHUP) }, 2*time.Second
+	return tea.Batch(m.watchSources(), tea.ExecProcess(editor, func(err error) tea.Msg {
 		return event(func(m *model) tea.Cmd {
 			if m.say(draw.Plain, "watching %s", path); err != nil {
 				m.say(draw.Bad, "✗ $EDITOR failed on %s: %v", path, err)
 			}
-			return m.reloadTemplates()
+			return m.reloadSources()
 		})
 	}))
 }
@@ -74,7 +76,7 @@ func (m *model) ensureKernelDir() error {
 	if m.setup.KernelDir != "" {
 		return nil
 	}
-	parent := filepath.Join(m.config.Home, "kernels")
+	parent := filepath.Join(m.config.Runner.Store.Home, "kernels")
 	if err := os.MkdirAll(parent, 0o777); err != nil {
 		return err
 	}
@@ -87,45 +89,6 @@ func (m *model) ensureKernelDir() error {
 	return m.adopt(setup)
 }
 
-func (m *model) stopWatching() {
-	if m.watch != nil {
-		_ = m.watch.Close() // It is being thrown away.
-		m.watch = nil
-	}
-}
-
-func (m *model) watchKernelDir() tea.Cmd {
-	folder := m.setup.KernelDir
-	if folder == "" || m.watch != nil && m.watch.folder == folder {
-		return nil
-	}
-	m.stopWatching()
-	watcher, err := fsnotify.NewWatcher()
-	if err == nil {
-		m.watch, err = &watch{watcher, folder}, watcher.Add(folder)
-	}
-	if err != nil {
-		m.say(draw.Caution, "! %s cannot be watched: %v", folder, err)
-		return nil
-	}
-	return m.watch.nextChange()
-}
-
-func (w *watch) nextChange() tea.Cmd {
-	return background(func() event {
-		var quiet <-chan time.Time
-		for open := true; open; quiet = time.After(settleTime) {
-			select {
-			case _, open = <-w.Events:
-			case _, open = <-w.Errors: // Lost events are a reason to look too.
-			case <-quiet:
-				return func(m *model) tea.Cmd { return tea.Batch(m.reloadTemplates(), w.nextChange()) }
-			}
-		}
-		return do(func(*model) {})
-	})
-}
-
 func readTemplates(folder string) (map[string]string, error) {
 	templates, err := kerneldir.Read(folder)
 	if errors.Is(err, kerneldir.ErrNoTemplates) {
@@ -134,15 +97,26 @@ func readTemplates(folder string) (map[string]string, error) {
 	return templates, err
 }
 
-// reloadTemplates reruns if any template has changed.
-func (m *model) reloadTemplates() tea.Cmd {
-	templates, err := readTemplates(m.setup.KernelDir)
-	if err != nil || maps.Equal(templates, m.setup.Request.Options.Templates) {
+// reread is the current setup with its files as they are now.
+func (m *model) reread() (setup Setup, err error) {
+	if setup = m.setup; setup.Request.File != nil {
+		fresh, err := m.config.Parse(setup.arguments())
+		setup.Request.File = fresh.Request.File
+		return setup, err
+	}
+	if setup.KernelDir != "" {
+		setup.Request.Options.Templates, err = readTemplates(setup.KernelDir)
+	}
+	return setup, err
+}
+
+// reloadSources reruns if the kernel file or any template has changed.
+func (m *model) reloadSources() tea.Cmd {
+	setup, err := m.reread()
+	if err != nil || sameSources(setup.Request, m.setup.Request) {
 		m.complain(err)
 		return nil
 	}
-	setup := m.setup
-	setup.Request.Options.Templates = templates
 	if m.device == nil {
 		m.setup = setup
 		return nil
@@ -152,5 +126,5 @@ func (m *model) reloadTemplates() tea.Cmd {
 		return nil
 	}
 	m.screen = nil
-	return m.runSetup()
+	return tea.Batch(m.watchSources(), m.runSetup())
 }

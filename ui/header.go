@@ -2,52 +2,12 @@ package ui
 
 import (
 	"fmt"
-	"time"
+	"slices"
+	"strings"
 
-	tea "charm.land/bubbletea/v2"
-
-	"gputop/device"
 	"gputop/profiler"
 	"gputop/ui/internal/draw"
 )
-
-const (
-	sensorInterval = time.Second
-	graphLength    = 16
-)
-
-// sensors holds the latest readings, and recent load for the graphs.
-type sensors struct {
-	device.Readings
-	busy, hostBusy []float64
-}
-
-func remember(shares []float64, percent *float64) []float64 {
-	if percent == nil {
-		return nil
-	}
-	return append(shares[max(0, len(shares)-graphLength+1):], *percent/100)
-}
-
-// pollSensors waits, takes one reading and asks for the next. It is one command because
-// every message costs a frame.
-func (m *model) pollSensors(wait time.Duration) tea.Cmd {
-	info := device.Info{Index: -1}
-	if m.device != nil {
-		info = *m.device
-	}
-	return background(func() event {
-		time.Sleep(wait)
-		// A failure leaves every reading absent, which is how it is shown.
-		readings, _ := m.config.Runner.Readings(m.ctx, info)
-		return func(m *model) tea.Cmd {
-			if s := m.sensors; m.device == nil || m.device.Index == info.Index {
-				m.sensors = sensors{readings, remember(s.busy, readings.BusyPercent), remember(s.hostBusy, readings.HostBusyPercent)}
-			}
-			return m.pollSensors(sensorInterval)
-		}
-	})
-}
 
 func reading(value *float64, format string) draw.Span {
 	if value == nil {
@@ -99,6 +59,11 @@ func (s sensors) deviceParts(graph int) []draw.Line {
 
 func (m *model) header() []draw.Line {
 	name := draw.Line{draw.Accent.Of(" gputop  ")}
+	if host := m.config.Host; !host.Connected() {
+		name = name.Then(draw.Bad.Of("✗ " + host.Label + " disconnected  "))
+	} else if host.Label != "" {
+		name = name.Then(draw.Plain.Of(strings.TrimSpace(draw.Pad(host.Label, m.width/4)) + "  "))
+	}
 	switch {
 	case m.device != nil:
 		name = name.Then(draw.Strong.Of(m.device.Name), draw.Faint.Of(fmt.Sprintf("  #%d", m.device.Index)))
@@ -114,12 +79,25 @@ func (m *model) header() []draw.Line {
 	gpu := fitting(m.width+1, s.deviceParts(graph)...)
 	gpu[0].Text = gpu[0].Text[1:]
 
-	fusion := draw.Line{draw.Faint.Of(" fusion ")}
+	return []draw.Line{draw.Apart(name, host, m.width), gpu, m.problemLine()}
+}
+
+// problemLine keeps the modes at the right, where a long problem cannot cut them off.
+func (m *model) problemLine() draw.Line {
+	modes := draw.Line{draw.Faint.Of(" fusion ")}
 	for _, mode := range []profiler.Fusion{profiler.FusionBoth, profiler.FusionOn, profiler.FusionOff} {
-		fusion = fusion.Then(choice(string(mode), mode == m.setup.Request.Fusion))
+		modes = modes.Then(choice(string(mode), mode == m.setup.Request.Fusion))
+	}
+	if m.setup.Request.File != nil {
+		modes = draw.Line{draw.Caution.Of(" unverified ")}
+	} else if slices.ContainsFunc(m.planned.result.Plans, func(p profiler.Plan) bool { return p.Tuned }) {
+		modes = draw.Line{draw.Good.Of(" tuned")}.Then(modes...)
+	}
+	if m.setup.Request.Cache == profiler.CacheCold {
+		modes = draw.Line{draw.Caution.Of(" cold")}.Then(modes...)
 	}
 	shown := m.setup
-	shown.Request.Fusion, shown.Request.Device = profiler.FusionBoth, 0
-	problem := draw.Line{draw.Strong.Of(" " + draw.Pad(shown.arguments(), m.width-fusion.Width()-2))}
-	return []draw.Line{draw.Apart(name, host, m.width), gpu, problem.Then(fusion...)}
+	shown.Request.Fusion, shown.Request.Cache, shown.Request.Device = profiler.FusionBoth, profiler.CacheWarm, 0
+	problem := draw.Line{draw.Strong.Of(" " + draw.Pad(shown.arguments(), m.width-modes.Width()-2))}
+	return problem.Then(modes...)
 }

@@ -1,146 +1,161 @@
 package ui
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 
 	tea "charm.land/bubbletea/v2"
 
-	"gputop/internal/text"
-	"gputop/kernels/jit"
 	"gputop/profiler"
+	"gputop/sessions"
 	"gputop/ui/internal/draw"
 )
 
-// slimmed drops what is large and can be had again by running.
-func (r run) slimmed() run {
-	r.plans, r.setup.Request.Tensors, r.result.Plans = nil, nil, slices.Clone(r.result.Plans)
-	for i, plan := range r.result.Plans {
-		kept := slices.Clone(plan.Kernels)
-		for j := range kept {
-			kept[j].Assembly, kept[j].BuildLog = "", ""
-			if j != mainKernel(plan) {
-				kept[j].Macros = nil
-			}
-		}
-		r.result.Plans[i].Kernels = kept
-	}
-	return r
+// history browses this visit's runs, and then each recorded session, newest first.
+type history struct {
+	*panel
+	// names has the sessions, after an empty one for this visit.
+	names []string
+	at    int
+	// listed has the rows of the session on show, once they are read.
+	listed []row
+	note   draw.Span
+	marked *past
 }
 
-func historyScreen(*model) *panel {
-	screen := &panel{title: "History"}
-	var marked *run
-	screen.rows = func(m *model, width, _ int) []row {
-		if len(m.history) == 0 {
-			return message(width, draw.Faint, "Runs collect here. Press Enter to make the first.")
+func (m *model) showHistory() tea.Cmd {
+	h := &history{panel: &panel{title: "History"}, names: []string{""}}
+	h.head, h.rows, h.keys = h.heading, h.layOut, h.bindings()
+	m.screen = h.panel
+	store, current := m.config.Runner.Store, m.runnerFor(m.setup).SessionName()
+	return background(func() event {
+		names, err := store.Names()
+		slices.Reverse(names)
+		if at := slices.Index(names, current); at > 0 {
+			names = slices.Insert(slices.Delete(names, at, at+1), 0, current)
 		}
-		p := page{width: width}
-		p.add(draw.Faint.Of(fmt.Sprintf("  %4s %12s %12s %9s  %s", "run", "fused", "unfused", "speed-up", "problem")))
-		for _, past := range slices.Backward(m.history) {
-			mark := "  "
-			if marked != nil && marked.number == past.number {
-				mark = "● "
+		return func(m *model) tea.Cmd {
+			m.complain(err)
+			if h.names = append(h.names, names...); len(m.history) > 0 {
+				return nil
 			}
-			p.item = past
-			p.add(draw.Line{draw.Accent.Of(mark)}.Then(past.summary()...)...)
+			return h.turn(m, 1)
 		}
-		return p.rows
-	}
-	hasRuns := func(m *model) bool { return len(m.history) > 0 }
-	screen.keys = []binding{
-		{"enter", "restore", "put this run's problem back in the editor", func(m *model) tea.Cmd {
-			past, _ := selected[run](m, screen)
-			m.complain(m.restore(past))
-			return nil
-		}, func(m *model) bool { return hasRuns(m) && isReady(m) }},
-		{"space", "mark two to compare", "mark a run; marking a second compares them", do(func(m *model) {
-			switch past, _ := selected[run](m, screen); {
-			case marked == nil:
-				marked = &past
-			case marked.number == past.number:
-				marked = nil
-			default:
-				m.screen = comparisonScreen(*marked, past)
-			}
-		}), hasRuns},
-	}
-	return screen
+	})
 }
 
-func (r run) summary() draw.Line {
-	cells := map[string]draw.Span{}
-	for _, plan := range r.result.Plans {
-		cells[plan.Fusion] = draw.Bad.Of(string(plan.Status))
-		if plan.Timing != nil {
-			cells[plan.Fusion] = planRole(plan.Fusion).Of(text.Duration(plan.MedianNS))
-		} else if plan.Status == profiler.OK {
-			cells[plan.Fusion] = draw.Plain.Of("verified")
+func (h *history) bindings() []binding {
+	withRun := func(act func(*model, *past) tea.Cmd) event {
+		return func(m *model) tea.Cmd {
+			chosen, _ := selected[*past](m, h.panel)
+			return act(m, chosen)
 		}
 	}
-	ratio := ""
-	if r.result.Speedup != nil {
-		ratio = fmt.Sprintf("%.2fx", r.result.Speedup.Ratio)
+	onRun := func(m *model) bool {
+		_, found := selected[*past](m, h.panel)
+		return found
 	}
-	line := draw.Line{draw.Plain.Of(fmt.Sprintf("%4d", r.number))}
-	for _, fusion := range []string{profiler.Fused, profiler.Unfused} {
-		line = append(line, cells[fusion].Role.Of(fmt.Sprintf(" %12s", cells[fusion].Text)))
+	return []binding{
+		{"enter", "restore", "put this run's problem back in the editor", withRun((*model).restore), func(m *model) bool { return onRun(m) && isReady(m) }},
+		{"v", "view", "show this run's result", withRun((*model).view), onRun},
+		{"space", "compare", "mark a run; marking a second, in any session, compares them", withRun(h.mark), onRun},
+		{"right l tab", "session", "next session", func(m *model) tea.Cmd { return h.turn(m, 1) }, nil},
+		{"left h shift+tab", "", "previous session", func(m *model) tea.Cmd { return h.turn(m, -1) }, nil},
 	}
-	return line.Then(draw.Strong.Of(fmt.Sprintf(" %9s  ", ratio)), draw.Plain.Of(r.setup.arguments()))
 }
 
-// restore goes through the run's command, which reads its input files again. The device and
-// the templates stay as they are now: a file that the user has edited is never rolled back.
-func (m *model) restore(past run) error {
-	past.setup.Request.Options.Templates = nil
-	setup, err := m.config.Parse(past.setup.arguments())
-	if err != nil {
-		return err
+func (h *history) mark(m *model, chosen *past) tea.Cmd {
+	first := h.marked
+	if h.marked = nil; first == nil {
+		h.marked = chosen
+	} else if first.name() != chosen.name() {
+		return m.compare(first, chosen)
 	}
-	setup.KernelDir, setup.Request.Options.Templates = m.setup.KernelDir, m.setup.Request.Options.Templates
-	if err := m.adopt(setup); err != nil {
-		return err
-	}
-	m.screen = editorScreen(m)
-	m.say(draw.Good, "restored run %d, on the current device and templates", past.number)
 	return nil
 }
 
-func comparisonScreen(before, after run) *panel {
-	if before.number > after.number {
-		before, after = after, before
+func (h *history) turn(m *model, by int) tea.Cmd {
+	h.at, h.listed, h.note = (h.at+by+len(h.names))%len(h.names), nil, draw.Span{}
+	h.rewind()
+	name, store := h.names[h.at], m.config.Runner.Store
+	if name == "" {
+		return nil
 	}
-	title := fmt.Sprintf("Run %d against run %d", after.number, before.number)
-	back := binding{"esc", "back", "go back to the history", do(func(m *model) { m.screen = historyScreen(m) }), nil}
-	return &panel{title: title, keys: []binding{back}, rows: func(_ *model, width, _ int) []row {
-		p := page{width: width}
-		for _, side := range []run{before, after} {
-			p.add(side.summary()...)
-			p.add(draw.Faint.Of(fmt.Sprintf("     on %s", side.result.Device.Name)))
+	h.note = draw.Faint.Of("Reading...")
+	return background(func() event {
+		session, err := store.Open(name)
+		var rows []row
+		for i, entry := range slices.Backward(session.Entries) {
+			rows = append(rows, h.row(&past{session: name, number: i + 1, entry: entry}))
 		}
-		p.gap()
-		p.heading(draw.Strong, "time", "")
-		addChanges(&p, before.result, after.result)
-		p.gap()
-		p.heading(draw.Strong, "what differs", "in the first main kernel")
-		addMacroDiff(&p, mainMacros(before.result.Plans[0]), mainMacros(after.result.Plans[0]))
-		for _, name := range slices.Compact(slices.Sorted(slices.Values(slices.Concat(before.result.EditedTemplates, after.result.EditedTemplates)))) {
-			if before.setup.Request.Options.Templates[name] != after.setup.Request.Options.Templates[name] {
-				p.add(draw.Caution.Of("! " + name + " was edited"))
+		return do(func(*model) {
+			if h.names[h.at] != name {
+				return
 			}
+			if h.listed, h.note = rows, (draw.Span{}); err != nil {
+				h.note = draw.Bad.Of("✗ " + err.Error())
+			} else if count := len(session.Unreadable); count > 0 {
+				h.note = draw.Caution.Of(fmt.Sprintf("! %d left out: %v", count, session.Unreadable[0]))
+			}
+		})
+	})
+}
+
+func (h *history) heading(_ *model, width int) []row {
+	p := page{width: width}
+	var tabs draw.Line
+	for i := max(0, h.at-1); i < len(h.names) && tabs.Width() < width; i++ {
+		tabs = append(tabs, choice(cmp.Or(h.names[i], "this visit"), i == h.at))
+	}
+	if p.add(tabs...); h.note.Text != "" {
+		p.wrap("", h.note.Role, h.note.Text)
+	}
+	p.add(draw.Faint.Of(fmt.Sprintf("  %5s%s  problem", "run", timesHeading)))
+	return p.rows
+}
+
+func (h *history) layOut(m *model, width, _ int) (rows []row) {
+	if h.at > 0 {
+		return h.listed
+	}
+	if len(m.history) == 0 {
+		return message(width, draw.Faint, "Runs collect here. Press Enter to make the first.")
+	}
+	for i, own := range slices.Backward(m.history) {
+		rows = append(rows, h.row(&past{number: own.number, entry: sessions.EntryOf(own.result), own: new(m.history[i])}))
+	}
+	return rows
+}
+
+func (h *history) row(p *past) row {
+	return row{item: p, drawn: func(int) draw.Line {
+		mark := draw.Spaces(2)
+		if h.marked != nil && h.marked.name() == p.name() {
+			mark = draw.Accent.Of("● ")
 		}
-		return p.rows
+		return draw.Line{mark, draw.Plain.Of(fmt.Sprintf("%5d", p.number))}.Then(times(p.entry)...).Then(draw.Plain.Of("  " + p.about()))
 	}}
 }
 
-func addMacroDiff(p *page, before, after []jit.Macro) {
-	onlyIn := func(own, other []jit.Macro, mark draw.Span) {
-		for _, macro := range own {
-			if !slices.ContainsFunc(other, func(m jit.Macro) bool { return m.Name == macro.Name && m.Value == macro.Value }) {
-				p.add(mark, mark.Role.Of(macro.Name+" "), draw.Code.Of(macro.Value))
-			}
+var timesHeading = fmt.Sprintf(" %9s %9s %8s", "fused", "unfused", "speed-up")
+
+// times fills the columns under timesHeading. A ratio that the samples do not bear out has a question mark.
+func times(entry sessions.Entry) (line draw.Line) {
+	first := entry.Plan(profiler.Fused)
+	for _, plan := range []sessions.Outcome{cmp.Or(first, entry.Plan(profiler.Unverified)), entry.Plan(profiler.Unfused)} {
+		role, figure := planRole(plan.Fusion), plan.String()
+		if plan.Status != profiler.OK {
+			role = draw.Bad
+		} else if plan.Fusion == profiler.Unverified && plan.MedianNS == 0 {
+			figure = "built"
 		}
+		line = append(line, role.Of(fmt.Sprintf(" %9.9s", strings.TrimPrefix(figure, "build_"))))
 	}
-	onlyIn(before, after, draw.Bad.Of("- "))
-	onlyIn(after, before, draw.Good.Of("+ "))
+	ratio := ""
+	if s := entry.Speedup; s != nil {
+		ratio = fmt.Sprintf("%s%.2fx", map[string]string{"unclear": "?"}[s.Verdict], s.Ratio)
+	}
+	return line.Then(draw.Strong.Of(fmt.Sprintf(" %8s", ratio)))
 }

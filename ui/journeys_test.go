@@ -12,9 +12,11 @@ import (
 	"github.com/charmbracelet/x/ansi"
 	"github.com/charmbracelet/x/exp/teatest/v2"
 
+	"gputop/device"
 	"gputop/kernels/op"
 	"gputop/profiler"
 	"gputop/profiler/worker"
+	"gputop/sessions"
 )
 
 func TestMain(m *testing.M) {
@@ -37,11 +39,18 @@ func parseProblem(line string) (Setup, error) {
 	return Setup{Request: profiler.Request{Problem: problem.String(), Fusion: profiler.FusionBoth, Seed: defaultSeed, Budget: 200 * time.Millisecond}}, nil
 }
 
+func testConfig(t testing.TB, runner profiler.Runner) Config {
+	return Config{
+		Runner: sessions.Runner{Runner: runner, Store: sessions.Store{Home: t.TempDir()}}, Host: Host{Connected: func() bool { return true }, Warnings: func() []device.Finding { return nil }},
+		Parse: parseProblem, Flags: []string{"--post", "--prepacked"},
+	}
+}
+
 func realModel(t testing.TB) *model {
 	t.Helper()
 	client := worker.NewClient(os.Args[0], "worker")
 	t.Cleanup(client.Close)
-	m, err := newModel(t.Context(), Config{Runner: client, Parse: parseProblem, Home: t.TempDir(), Flags: []string{"--post", "--prepacked"}})
+	m, err := newModel(t.Context(), testConfig(t, client))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -56,14 +65,18 @@ type user struct {
 
 func newUser(t *testing.T) user {
 	t.Helper()
-	m := realModel(t)
-	u := user{teatest.NewTestModel(t, m, teatest.WithInitialTermSize(160, 45)), t}
+	u := userOf(t, realModel(t))
+	u.sees("JIT macros", "HAS_FUSED_OPS")
+	return u
+}
+
+func userOf(t *testing.T, m *model) user {
+	u := user{teatest.NewTestModel(t, m, teatest.WithInitialTermSize(160, 90)), t}
 	t.Cleanup(func() {
 		u.press("esc", "q")
 		u.WaitFinished(t, teatest.WithFinalTimeout(time.Minute))
 		m.stopWatching()
 	})
-	u.sees("JIT macros", "HAS_FUSED_OPS")
 	return u
 }
 
@@ -191,5 +204,5 @@ func TestSweepAndRoofline(t *testing.T) {
 	u.press("w")
 	u.sees("Sweep", "dimension 0", "16=", "Fusion ")
 	u.press("r")
-	u.sees("roofs measured here", "of the memory roof", "operations per byte")
+	u.sees("measured peaks: memory", "% of ", "operations per byte")
 }

@@ -34,20 +34,28 @@ func mainKeys() []binding {
 	show := func(screen func(*model) *panel) event { return do(func(m *model) { m.screen = screen(m) }) }
 	return []binding{
 		{"esc", "cancel", "cancel the run", do(func(m *model) { m.cancelJob(); m.say(draw.Caution, "cancelled") }),
-			func(m *model) bool { return m.job != nil || m.wantsRun }},
+			func(m *model) bool { return m.job != nil || m.pending != nil }},
 		{"esc", "back", "go back to the panes", do(func(m *model) { m.screen, m.zoomed = nil, false }),
 			func(m *model) bool { return m.screen != nil || m.zoomed }},
 		{"enter", "run", "build, verify and time", func(m *model) tea.Cmd { m.screen = nil; return m.runSetup() }, nil},
-		{"f", "fusion", "cycle fusion through both, on and off", (*model).cycleFusion, nil},
-		{"c", "change", "change the problem in a form", show(editorScreen), isReady},
+		{"f", "fusion", "cycle fusion through both, on and off", changing((*Setup).cycleFusion), hasProblem},
+		{"c", "change", "change the problem in a form", show(editorScreen), hasProblem},
 		{"p", "presets", "pick a ready problem", show(presetsScreen), isReady},
-		{":", "command", "type a problem as for `gputop run`", do((*model).openCommandLine), isReady},
+		{"b", "batch", "go back to the open workload", do(func(m *model) { m.screen = m.batch.panel }),
+			func(m *model) bool { return m.batch != nil && m.screen != m.batch.panel }},
+		{":", "command", "type a run, build or batch command", do((*model).openCommandLine), isReady},
 		{"d", "devices", "pick a device, and see its limits", show(devicesScreen), nil},
 		{"s", "source", "show the generated source and assembly", do((*model).showSource), isReady},
-		{"e", "edit", "edit the kernel's template in $EDITOR, and rerun on save", (*model).editTemplate, isReady},
-		{"r", "roofline", "plot both plans under the device's roofs", (*model).showRoofline, isReady},
-		{"w", "sweep", "sweep a dimension, to see where fusion pays", (*model).showSweep, isReady},
-		{"H", "history", "compare and restore earlier runs", show(historyScreen), nil},
+		{"e", "edit", "edit the kernel's template or file in $EDITOR, and rerun on save", (*model).editTemplate, isReady},
+		{"r", "roofline", "plot both plans under the device's roofs", (*model).showRoofline, hasProblem},
+		{"w", "sweep", "sweep a dimension, to see where fusion pays", (*model).showSweep, hasProblem},
+		{"t", "tune", "search for faster kernels for a minute, and keep them", (*model).startTuning, hasProblem},
+		{"T", "", "ignore the stored tuning, or use it again", changing((*Setup).toggleTuning), hasProblem},
+		{"C", "", "switch between a warm and a cold cache", changing((*Setup).toggleCache), hasProblem},
+		{"B", "", "also time what fusing each step saves, or stop doing so", changing((*Setup).toggleBreakdown), hasProblem},
+		{"O", "open", "open a workload file or a .cl file", do((*model).askForFile), isReady},
+		{"H", "history", "look at, compare and restore runs, from any session", (*model).showHistory, nil},
+		{"D", "", "check the machine's OpenCL set-up", (*model).showDoctor, nil},
 		{"y", "copy", "copy the command that repeats this run", (*model).copyCommand, isReady},
 		{"z", "zoom", "zoom the pane", do(func(m *model) { m.zoomed = !m.zoomed }), onPanes},
 	}
@@ -82,6 +90,8 @@ func onPanes(m *model) bool { return m.screen == nil }
 
 func isReady(m *model) bool { return m.device != nil }
 
+func hasProblem(m *model) bool { return isReady(m) && m.setup.Request.File == nil }
+
 // applicable lists the bindings in force. An earlier one hides a later one's key.
 func (m *model) applicable() []binding {
 	return slices.DeleteFunc(slices.Concat(m.active().keys, mainKeys(), movementKeys(), lastKeys()),
@@ -98,59 +108,4 @@ func (m *model) press(key tea.KeyPressMsg) tea.Cmd {
 		}
 	}
 	return nil
-}
-
-func hint(key, text string) draw.Line {
-	return draw.Line{draw.Accent.Of(" " + key), draw.Faint.Of(" " + text + " ")}
-}
-
-func (m *model) keyHints() draw.Line {
-	var hints []draw.Line
-	taken := map[string]bool{}
-	bindings := m.applicable()
-	if m.screen == nil {
-		// On the panes, running and fusion matter more than a pane's own keys.
-		slices.SortStableFunc(bindings, func(a, b binding) int { return hintRank(a) - hintRank(b) })
-	}
-	for _, b := range bindings {
-		if key := strings.Fields(b.keys)[0]; b.hint != "" && !taken[key] {
-			taken[key] = true
-			hints = append(hints, hint(key, b.hint))
-		}
-	}
-	split := len(hints) - len(lastKeys())
-	last := slices.Concat(hints[split:]...)
-	return draw.Apart(fitting(m.width-last.Width()-1, hints[:split]...), last, m.width)
-}
-
-func hintRank(b binding) int {
-	if slices.Contains([]string{"esc", "enter", "f", "c", "p", "tab"}, strings.Fields(b.keys)[0]) {
-		return 0
-	}
-	return 1
-}
-
-func helpScreen(m *model) *panel {
-	here := m.active()
-	return &panel{title: "Keys", rows: func(m *model, width, _ int) []row {
-		p := page{width: width}
-		list := func(title string, bindings []binding) {
-			if len(bindings) > 0 {
-				p.gap()
-				p.heading(draw.Strong, title, "")
-			}
-			for _, b := range bindings {
-				p.add(draw.Accent.Of(draw.Pad(b.keys, 22)), draw.Plain.Of(b.help))
-			}
-		}
-		if !slices.Contains(m.panes, here) {
-			list(here.title, here.keys)
-		}
-		list("Anywhere", slices.Concat(mainKeys(), lastKeys()))
-		for _, pane := range m.panes {
-			list(pane.title, pane.keys)
-		}
-		list("Moving", movementKeys())
-		return p.rows
-	}}
 }

@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	tea "charm.land/bubbletea/v2"
 	"github.com/dustin/go-humanize/english"
 
 	"gputop/kernels"
@@ -49,13 +48,6 @@ func mainKernel(plan profiler.Plan) int {
 	return slices.IndexFunc(plan.Kernels, func(k profiler.Kernel) bool { return k.Role == kernels.RoleMain })
 }
 
-func mainMacros(plan profiler.Plan) []jit.Macro {
-	if index := mainKernel(plan); index >= 0 {
-		return plan.Kernels[index].Macros
-	}
-	return nil
-}
-
 // helpersLast orders a plan's kernels for reading.
 func helpersLast(plan profiler.Plan) (order []int) {
 	for _, helpers := range []bool{false, true} {
@@ -75,12 +67,18 @@ func (m *model) macroRows(width, _ int) []row {
 	p := page{width: width}
 	var counts draw.Line
 	for _, plan := range m.planned.result.Plans {
-		counts = counts.Then(planRole(plan.Fusion).Of(plan.Fusion+": "), draw.Plain.Of(english.Plural(len(plan.Kernels), "kernel", "")+"  "))
+		counts = counts.Then(planRole(plan.Fusion).Of(plan.Fusion+": "), draw.Plain.Of(english.Plural(len(plan.Kernels), "kernel", "")+map[bool]string{true: ", tuned"}[plan.Tuned]+"  "))
+	}
+	if m.setup.Request.File != nil {
+		counts = draw.Line{draw.Plain.Of(english.Plural(len(m.planned.result.Plans[0].Main().Macros), "macro", "") + "; o adds or overrides one")}
 	}
 	if m.search != "" {
 		counts = draw.Line{draw.Caution.Of("/" + m.search + "  ")}.Then(counts...)
 	}
 	p.add(counts...)
+	for _, caution := range m.planned.cautions {
+		p.wrap("! ", draw.Caution, caution)
+	}
 	for i, plan := range m.planned.result.Plans {
 		if plan.Status != profiler.OK {
 			p.wrap("✗ ", draw.Bad, plan.Fusion+" is unsupported: "+plan.Reason)
@@ -112,12 +110,12 @@ func (m *model) addKernelMacros(p *page, at place) {
 	if len(macros) == 0 {
 		return
 	}
-	// The user's own changes and fusion's come first.
-	rank := map[string]int{jit.OriginOverride: -2, "fusion": -1}
+	// The user's own changes, tuning's and fusion's come first.
+	rank := map[string]int{jit.OriginOverride: -3, "tuning": -2, "fusion": -1}
 	slices.SortStableFunc(macros, func(a, b jit.Macro) int { return rank[a.Origin] - rank[b.Origin] })
 	p.gap()
 	p.item = at
-	p.heading(planRole(fusion), "● "+kernel.Name, fusion+" "+kernel.Role)
+	p.heading(planRole(fusion), "● "+kernel.Name, map[bool]string{true: fusion + " " + kernel.Role}[fusion != profiler.Unverified])
 	unfused, origin, nameWidth := m.unfusedMacros(at), "", min(30, p.width/2)
 	for _, macro := range macros {
 		if p.item = nil; macro.Origin != origin {
@@ -138,53 +136,4 @@ func (m *model) addKernelMacros(p *page, at place) {
 		p.add(role.Of(fmt.Sprintf("%s%-*s ", mark, nameWidth, macro.Name)), draw.Code.Of(macro.Value))
 	}
 	p.item = nil
-}
-
-func (m *model) jumpKernel(direction int) {
-	pane := m.panes[0]
-	rows, height := m.rowsOf(pane)
-	cursor, _ := pane.settle(rows, height)
-	for i := cursor + direction; i >= 0 && i < len(rows); i += direction {
-		if at, found := rows[i].item.(place); found && at.macro.Name == "" {
-			pane.cursor, pane.top = i, i
-			return
-		}
-	}
-}
-
-func (m *model) searchMacros() {
-	m.ask(prompt{
-		label:   "search macros",
-		accept:  func(*model, string) (tea.Cmd, error) { return nil, nil },
-		changed: func(m *model, text string) { m.search = text; m.panes[0].rewind() },
-	}, m.search)
-}
-
-func (m *model) overrideMacro() {
-	initial := ""
-	if at, found := selected[place](m, m.panes[0]); found && at.macro.Name != "" {
-		initial = at.macro.Name + "=" + at.macro.Value
-	}
-	m.ask(prompt{label: "-D", accept: func(m *model, text string) (tea.Cmd, error) {
-		override, err := jit.ParseOverride(text)
-		if err != nil {
-			return nil, err
-		}
-		setup := m.setup
-		setup.Request.Options.Overrides = jit.Override(setup.Request.Options.Overrides, []jit.Macro{override})
-		if err := m.adopt(setup); err != nil {
-			return nil, err
-		}
-		m.panes[0].rewind()
-		return m.runSetup(), nil
-	}}, initial)
-}
-
-func (m *model) dropOverride() {
-	at, _ := selected[place](m, m.panes[0])
-	setup := m.setup
-	setup.Request.Options.Overrides = slices.DeleteFunc(slices.Clone(setup.Request.Options.Overrides), func(override jit.Macro) bool {
-		return at.macro.Origin != jit.OriginOverride || override.Name == at.macro.Name
-	})
-	m.complain(m.adopt(setup))
 }

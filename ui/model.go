@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 
+	"al.essio.dev/pkg/shellescape"
 	tea "charm.land/bubbletea/v2"
 	"github.com/charmbracelet/colorprofile"
 
@@ -35,13 +36,13 @@ type model struct {
 	planned run
 	unfused []jit.Macro
 	job     *job
-	// wantsRun remembers an Enter that came before the device was ready.
-	wantsRun bool
+	// pending is what was asked for before the device was ready.
+	pending event
 	// last is the run on show, with its plans. The history keeps only results.
 	last    *run
 	history []run
 	runs    int
-	roofs   map[string]*roofs
+	batch   *batch
 	sweep   *sweep
 	watch   *watch
 	search  string
@@ -59,12 +60,15 @@ type model struct {
 type run struct {
 	number int
 	setup  Setup
-	plans  []kernels.Plan
-	result profiler.Result
+	// request is the setup's, with the stored tuning that the plans follow, and cautions are about that tuning.
+	request  profiler.Request
+	cautions []string
+	plans    []kernels.Plan
+	result   profiler.Result
 }
 
 func newModel(ctx context.Context, config Config) (*model, error) {
-	m := &model{ctx: ctx, config: config, width: 80, height: 24, roofs: map[string]*roofs{}}
+	m := &model{ctx: ctx, config: config, width: 80, height: 24}
 	m.theme = draw.NewTheme(map[string]draw.Palette{"light": draw.Light, "16": draw.Sixteen}[config.Theme], config.ASCII)
 	m.panes = []*panel{macrosPane(), buildLogPane(), throughputPane()}
 	m.setup = Setup{Request: profiler.Request{Fusion: profiler.FusionBoth, Seed: defaultSeed}, KernelDir: config.KernelDir}
@@ -75,11 +79,21 @@ func newModel(ctx context.Context, config Config) (*model, error) {
 		}
 		m.setup.Request.Options.Templates = templates
 	}
+	if isKernelFile(config.Path) {
+		setup, err := config.Parse(openingLine(config.Path))
+		if err != nil {
+			return nil, err
+		}
+		m.setup, m.pending = m.keepingEdits(setup), (*model).runSetup
+	}
 	return m, nil
 }
 
 func (m *model) Init() tea.Cmd {
-	commands := []tea.Cmd{m.listDevices(), m.watchKernelDir()}
+	commands := []tea.Cmd{m.listDevices(m.config.Device), m.pollSensors(0), m.watchSources()}
+	if path := m.config.Path; path != "" && !isKernelFile(path) {
+		commands = append(commands, m.loadBatch(shellescape.Quote(path)))
+	}
 	if m.config.Theme == "auto" {
 		// The answer is a message like any other, so a silent terminal delays nothing.
 		commands = append(commands, tea.RequestBackgroundColor)

@@ -10,6 +10,8 @@ import (
 type row struct {
 	line draw.Line
 	item any
+	// drawn takes the place of line in a list too long to lay out whole.
+	drawn func(width int) draw.Line
 }
 
 // panel is a pane or a whole screen: a scrolling list of rows, with keys of its own.
@@ -17,6 +19,8 @@ type panel struct {
 	title string
 	// rows lays the content out for a space. More rows than height scroll.
 	rows func(m *model, width, height int) []row
+	// head, if set, stays above the rows as they scroll.
+	head func(m *model, width int) []row
 	keys []binding
 
 	cursor, top int
@@ -30,7 +34,7 @@ type page struct {
 	item any
 }
 
-func (p *page) add(spans ...draw.Span) { p.rows = append(p.rows, row{spans, p.item}) }
+func (p *page) add(spans ...draw.Span) { p.rows = append(p.rows, row{line: spans, item: p.item}) }
 
 func (p *page) gap() {
 	if len(p.rows) > 0 {
@@ -100,8 +104,15 @@ func (p *panel) move(rows []row, height, steps int) {
 
 // The frame takes two rows, and four columns with the cursor's gutter.
 func (m *model) rowsOf(p *panel) (rows []row, height int) {
-	height = max(1, m.bodyHeight()-2)
+	height = max(1, m.bodyHeight()-2-len(m.headOf(p)))
 	return p.rows(m, max(1, m.widthOf(p)-4), height), height
+}
+
+func (m *model) headOf(p *panel) []row {
+	if p.head == nil {
+		return nil
+	}
+	return p.head(m, max(1, m.widthOf(p)-4))
 }
 
 func (m *model) move(p *panel, steps int) {
@@ -122,13 +133,20 @@ func (m *model) box(p *panel) draw.Box {
 	rows, height := m.rowsOf(p)
 	cursor, top := p.settle(rows, height)
 	box := draw.Box{Title: draw.Line{draw.Strong.Of(p.title)}, Focused: p == m.active()}
+	for _, fixed := range m.headOf(p) {
+		box.Lines = append(box.Lines, draw.Line{draw.Spaces(1)}.Then(fixed.line...))
+	}
 	end := min(len(rows), top+height)
 	for i := top; i < end; i++ {
 		gutter := draw.Spaces(1)
 		if i == cursor && box.Focused {
 			gutter = draw.Accent.Of("▸")
 		}
-		box.Lines = append(box.Lines, draw.Line{gutter}.Then(rows[i].line...))
+		line := rows[i].line
+		if rows[i].drawn != nil {
+			line = rows[i].drawn(m.widthOf(p) - 4)
+		}
+		box.Lines = append(box.Lines, draw.Line{gutter}.Then(line...))
 	}
 	if len(rows) > height {
 		box.Note = fmt.Sprintf("%d-%d of %d", top+1, end, len(rows))

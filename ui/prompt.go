@@ -3,6 +3,7 @@ package ui
 import (
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"charm.land/bubbles/v2/textinput"
 	tea "charm.land/bubbletea/v2"
@@ -73,7 +74,7 @@ func (p *prompt) candidates() (word string, matches []string) {
 		return "", nil
 	}
 	before, _ := p.aroundCursor()
-	start := strings.LastIndexAny(before, " ,:") + 1
+	start := strings.LastIndexAny(before, " ,:/") + 1
 	word = before[start:]
 	return word, slices.DeleteFunc(slices.Clone(p.complete(before[:start])), func(c string) bool { return !strings.HasPrefix(c, word) })
 }
@@ -87,7 +88,8 @@ func (p *prompt) completeWord() {
 	shared := matches[0]
 	for _, match := range matches {
 		for !strings.HasPrefix(match, shared) {
-			shared = shared[:len(shared)-1]
+			_, size := utf8.DecodeLastRuneInString(shared)
+			shared = shared[:len(shared)-size]
 		}
 	}
 	before, after := p.aroundCursor()

@@ -3,72 +3,36 @@ package ui
 import (
 	"fmt"
 	"math"
+	"slices"
 	"strings"
-	"time"
 
 	tea "charm.land/bubbletea/v2"
 
-	"gputop/device"
 	"gputop/internal/text"
+	"gputop/internal/wording"
 	"gputop/kernels/op"
 	"gputop/profiler"
 	"gputop/ui/internal/draw"
 )
 
-// roofs are measured, by a large copy and a large GEMM, and not taken from a data sheet.
+// roofs are the device's measured peaks for one problem's types.
 type roofs struct{ bytesPerS, opsPerS float64 }
 
-// roofProblems gives the copy and the GEMM for a result's device and type.
-func roofProblems(result profiler.Result) (copying, multiplying string, integer bool) {
-	inputs := op.F32
-	if problem, err := op.Parse(strings.Fields(result.Problem)); err == nil && problem.Kind == op.GEMM {
-		inputs = problem.Sources[0].Type
+func roofsOf(result profiler.Result) (roof roofs, integer, known bool) {
+	problem, err := op.Parse(strings.Fields(result.Problem))
+	if err != nil || result.Peaks == nil || len(timedPlans(result)) == 0 {
+		return roofs{}, false, false
 	}
-	info, side := result.Device, 4096
-	if info.Type == device.CPU || info.ComputeUnits < 40 {
-		side = 768
-	}
-	bytes := min(1<<30, info.MemoryBytes/64, info.MaxAllocBytes/2)
-	return fmt.Sprintf("reorder %d", bytes/4/1024*1024), fmt.Sprintf("gemm %[1]dx%[1]dx%[1]d --trans nt --dt %s", side, inputs), !inputs.IsFloat()
-}
-
-func roofKey(result profiler.Result) string {
-	_, multiplying, _ := roofProblems(result)
-	return fmt.Sprint(result.Device.Index, multiplying)
+	roof = roofs{result.Peaks.BytesPerS, result.Peaks.OpsPerS(problem)}
+	return roof, !problem.Sources[0].Type.IsFloat(), roof.bytesPerS > 0 && roof.opsPerS > 0
 }
 
 func (m *model) showRoofline() tea.Cmd {
 	m.screen = &panel{title: "Roofline", rows: (*model).rooflineRows}
-	if m.last == nil || m.last.setup.arguments() != m.setup.arguments() {
-		return m.runThen((*model).measureRoofs)
+	if m.last == nil || m.isStale() {
+		return m.runSetup()
 	}
-	return m.measureRoofs()
-}
-
-func (m *model) measureRoofs() tea.Cmd {
-	subject := m.last.result
-	if m.roofs[roofKey(subject)] != nil || len(timedPlans(subject)) == 0 {
-		return nil
-	}
-	measure := func(label, problem string, then func(*model, profiler.Plan) tea.Cmd) tea.Cmd {
-		request := profiler.Request{Problem: problem, Device: subject.Device.Index, Seed: defaultSeed, Budget: 500 * time.Millisecond}
-		return m.start(label, request, func(m *model, result profiler.Result, err error) tea.Cmd {
-			if err == nil && result.OK() {
-				return then(m, result.Plans[0])
-			}
-			if m.complain(err); err == nil {
-				m.say(draw.Bad, "✗ %s: %s", problem, result.Plans[0].Reason)
-			}
-			return nil
-		})
-	}
-	copying, multiplying, _ := roofProblems(subject)
-	return measure("memory roof: ", copying, func(_ *model, copied profiler.Plan) tea.Cmd {
-		return measure("compute roof: ", multiplying, func(m *model, multiplied profiler.Plan) tea.Cmd {
-			m.roofs[roofKey(subject)] = &roofs{copied.BytesPerS, multiplied.OpsPerS}
-			return nil
-		})
-	})
+	return nil
 }
 
 func (r roofs) at(intensity float64) float64 { return min(r.opsPerS, intensity*r.bytesPerS) }
@@ -76,30 +40,35 @@ func (r roofs) at(intensity float64) float64 { return min(r.opsPerS, intensity*r
 func intensityOf(plan profiler.Plan) float64 { return plan.OpsPerS / plan.BytesPerS }
 
 func (m *model) rooflineRows(width, height int) []row {
-	if m.last == nil || m.roofs[roofKey(m.last.result)] == nil || len(timedPlans(m.last.result)) == 0 {
-		if m.job != nil {
-			return message(width, draw.Faint, "Measuring...")
-		}
-		return message(width, draw.Faint, "A roofline needs a timed run and the device's roofs. Press r to measure them.")
+	var result profiler.Result
+	if m.last != nil {
+		result = m.last.result
 	}
-	plans, roof := timedPlans(m.last.result), *m.roofs[roofKey(m.last.result)]
-	_, _, integer := roofProblems(m.last.result)
-	p, ridge := page{width: width}, roof.opsPerS/roof.bytesPerS
+	roof, integer, known := roofsOf(result)
+	if !known && m.job != nil {
+		return message(width, draw.Faint, "Measuring...")
+	} else if !known {
+		return message(width, draw.Faint, "A roofline needs a run that was verified and timed, and the device's peaks.")
+	}
+	p, plans, cache := page{width: width}, timedPlans(result), roofs{result.Peaks.CacheBytesPerS, roof.opsPerS}
 	m.staleNote(&p)
-	x := draw.Axis{Lo: ridge / 8, Hi: ridge * 4, Log: true, Label: func(v float64) string { return fmt.Sprintf("%g", v) }}
-	y := draw.Axis{Lo: roof.opsPerS, Hi: roof.opsPerS * 1.3, Log: true, Label: func(v float64) string { return text.Throughput(v, integer) }}
+	x, y := roof.axes(plans, integer)
 	for _, plan := range plans {
-		x.Lo, x.Hi = min(x.Lo, intensityOf(plan)/2), max(x.Hi, intensityOf(plan)*2)
-		y.Lo, y.Hi = min(y.Lo, plan.OpsPerS/2, roof.at(x.Lo)), max(y.Hi, plan.OpsPerS*1.3)
-		bound := map[bool]string{true: "memory", false: "compute"}[intensityOf(plan) < ridge]
-		p.add(planMark(plan.Fusion), draw.Spaces(1), planLabel(plan.Fusion), draw.Plain.Of(fmt.Sprintf("%s at %.3g operations a byte: %.0f%% of the %s roof",
-			y.Label(plan.OpsPerS), intensityOf(plan), 100*plan.OpsPerS/roof.at(intensityOf(plan)), bound)))
+		figures := fmt.Sprintf("%s at %.3g operations a byte: %s", y.Label(plan.OpsPerS), intensityOf(plan), wording.Bound(*plan.Timing))
+		p.add(planMark(plan.Fusion), draw.Spaces(1), planLabel(plan.Fusion), draw.Plain.Of(strings.TrimSuffix(figures, ": ")))
 	}
-	p.wrap("· ", draw.Faint, fmt.Sprintf("roofs measured here: a large copy at %s, and a large GEMM of this type at %s. Data that fits a cache can pass the first.",
-		text.Bandwidth(roof.bytesPerS), y.Label(roof.opsPerS)))
+	p.wrap("· ", draw.Faint, fmt.Sprintf("measured peaks: memory %s, compute %s, a launch %s",
+		text.Bandwidth(roof.bytesPerS), y.Label(roof.opsPerS), text.Duration(result.Peaks.LaunchNS)))
+	cached := result.Cache != profiler.CacheCold && cache.bytesPerS > roof.bytesPerS
+	if cached {
+		p.wrap("' ", draw.Faint, "data that stays in the cache: "+text.Bandwidth(cache.bytesPerS))
+	}
 	plot := draw.NewPlot(x, y, width, height-len(p.rows)-1)
+	if cached {
+		plot.Curve(cache.at, draw.Faint.Of("'"))
+	}
 	plot.Curve(roof.at, draw.Plain.Of("·"))
-	for _, plan := range plans {
+	for _, plan := range slices.Backward(plans) {
 		plot.Mark(intensityOf(plan), plan.OpsPerS, planMark(plan.Fusion))
 	}
 	var ticks []float64
@@ -108,6 +77,18 @@ func (m *model) rooflineRows(width, height int) []row {
 	}
 	p.addPlot(plot.Lines(ticks), "operations per byte")
 	return p.rows
+}
+
+// axes hold the ridge and every plan.
+func (r roofs) axes(plans []profiler.Plan, integer bool) (x, y draw.Axis) {
+	ridge := r.opsPerS / r.bytesPerS
+	x = draw.Axis{Lo: ridge / 8, Hi: ridge * 4, Log: true, Label: func(v float64) string { return fmt.Sprintf("%g", v) }}
+	y = draw.Axis{Lo: r.opsPerS, Hi: r.opsPerS * 1.3, Log: true, Label: func(v float64) string { return text.Throughput(v, integer) }}
+	for _, plan := range plans {
+		x.Lo, x.Hi = min(x.Lo, intensityOf(plan)/2), max(x.Hi, intensityOf(plan)*2)
+		y.Lo, y.Hi = min(y.Lo, plan.OpsPerS/2, r.at(x.Lo)), max(y.Hi, plan.OpsPerS*1.3)
+	}
+	return x, y
 }
 
 func planMark(fusion string) draw.Span { return planRole(fusion).Of(strings.ToUpper(fusion[:1])) }

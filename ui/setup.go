@@ -2,22 +2,9 @@ package ui
 
 import (
 	"errors"
-	"fmt"
 	"slices"
-	"strings"
-	"time"
-
-	"al.essio.dev/pkg/shellescape"
-	tea "charm.land/bubbletea/v2"
 
 	"gputop/profiler"
-	"gputop/ui/internal/draw"
-)
-
-// What `gputop run` assumes, and so what a command need not spell.
-const (
-	defaultSeed   = 1
-	defaultBudget = 2 * time.Second
 )
 
 var errNotReady = errors.New("no device is ready yet")
@@ -27,8 +14,9 @@ func (m *model) outline(setup Setup) (run, error) {
 		return run{}, errNotReady
 	}
 	setup.Request.Device = m.device.Index
-	result, plans, err := profiler.Outline(setup.Request, *m.device)
-	return run{setup: setup, plans: plans, result: result}, err
+	request, cautions := m.runnerFor(setup).Tuned(setup.Request, *m.device)
+	result, plans, err := profiler.Outline(request, *m.device)
+	return run{setup: setup, request: request, cautions: cautions, plans: plans, result: result}, err
 }
 
 // adopt makes a setup the current one, and replans at once. A bad one changes nothing.
@@ -37,10 +25,12 @@ func (m *model) adopt(setup Setup) error {
 	if err != nil {
 		return err
 	}
-	planned.setup.Request.Problem = planned.result.Problem
+	if setup.Request.File == nil {
+		planned.setup.Request.Problem = planned.result.Problem
+	}
 	m.setup, m.planned = planned.setup, planned
 	plans := planned.result.Plans
-	if plans[len(plans)-1].Fusion != profiler.Unfused {
+	if plans[len(plans)-1].Fusion == profiler.Fused {
 		setup.Request.Fusion = profiler.FusionOff
 		// Without it the macros are merely shown with no diff.
 		unfused, _ := m.outline(setup)
@@ -48,54 +38,55 @@ func (m *model) adopt(setup Setup) error {
 	}
 	m.unfused = nil
 	if len(plans) > 0 {
-		m.unfused = mainMacros(plans[len(plans)-1])
+		m.unfused = plans[len(plans)-1].Main().Macros
 	}
 	return nil
 }
 
 // withProblem keeps what does not depend on the problem.
 func (s Setup) withProblem(problem string) Setup {
+	if s.Request.File != nil {
+		s = Setup{Request: profiler.Request{Fusion: profiler.FusionBoth, Seed: defaultSeed}, KernelDir: s.KernelDir, Session: s.Session}.withTemplates(s)
+	}
 	s.Request.Problem, s.Request.Constants, s.Request.Tensors, s.Inputs = problem, nil, nil, nil
 	return s
 }
 
-func (m *model) cycleFusion() tea.Cmd {
+// withTemplates takes another setup's edited templates.
+func (s Setup) withTemplates(from Setup) Setup {
+	s.KernelDir, s.Request.Options.Templates = from.KernelDir, from.Request.Options.Templates
+	return s
+}
+
+// keepingEdits makes edits hold until the interface quits, unless a setup names a folder of its own.
+func (m *model) keepingEdits(setup Setup) Setup {
+	if setup.KernelDir != "" {
+		return setup
+	}
+	return setup.withTemplates(m.setup)
+}
+
+// changing is the action of a key that changes the setup and replans.
+func changing(change func(*Setup)) event {
+	return do(func(m *model) {
+		setup := m.setup
+		change(&setup)
+		m.complain(m.adopt(setup))
+		m.panes[0].rewind()
+	})
+}
+
+func (s *Setup) cycleFusion() {
 	order := []profiler.Fusion{profiler.FusionBoth, profiler.FusionOn, profiler.FusionOff}
-	setup := m.setup
-	setup.Request.Fusion = order[(slices.Index(order, setup.Request.Fusion)+1)%len(order)]
-	m.complain(m.adopt(setup))
-	m.panes[0].rewind()
-	return nil
+	s.Request.Fusion, s.Request.Breakdown = order[(slices.Index(order, s.Request.Fusion)+1)%len(order)], false
 }
 
-// arguments spells a setup as the words after `gputop run`, quoted for a shell.
-func (s Setup) arguments() string {
-	r := s.Request
-	words := strings.Fields(r.Problem)
-	add := func(needed bool, more ...string) {
-		if needed {
-			words = append(words, more...)
-		}
-	}
-	add(r.Fusion != profiler.FusionBoth, "--fusion", string(r.Fusion))
-	add(r.Options.Variant != "", "--variant", r.Options.Variant)
-	for _, override := range r.Options.Overrides {
-		add(true, "-D", override.Name+"="+override.Value)
-	}
-	add(len(r.Options.Templates) > 0, "--kernel-dir", s.KernelDir)
-	for _, input := range s.Inputs {
-		add(true, "--input", input)
-	}
-	add(r.Seed != defaultSeed, "--seed", fmt.Sprint(r.Seed))
-	add(r.Goal == profiler.GoalCheck, "--check-only")
-	add(r.Budget != 0 && r.Budget != defaultBudget, "--time", r.Budget.String())
-	add(r.Timeout != 0, "--timeout", r.Timeout.String())
-	add(r.Device != 0, "--device", fmt.Sprint(r.Device))
-	return shellescape.QuoteCommand(words)
+func (s *Setup) toggleCache() {
+	s.Request.Cache = map[bool]profiler.Cache{true: profiler.CacheWarm, false: profiler.CacheCold}[s.Request.Cache == profiler.CacheCold]
 }
 
-func (m *model) copyCommand() tea.Cmd {
-	command := "gputop run " + m.setup.arguments()
-	m.say(draw.Good, "copied: %s", command)
-	return tea.SetClipboard(command)
+func (s *Setup) toggleBreakdown() {
+	s.Request.Fusion, s.Request.Breakdown = profiler.FusionBoth, !s.Request.Breakdown
 }
+
+func (s *Setup) toggleTuning() { s.NoTuning = !s.NoTuning }

@@ -89,7 +89,7 @@ func sourceRows(at place) (rows []row, target int) {
 			wanted == nil && at.macro.Name == "" && strings.Contains(code, "void "+launch.Entry+"("):
 			target = len(rows)
 		}
-		rows = append(rows, row{draw.Line{draw.Faint.Of(fmt.Sprintf("%22s %4d ", file, line)), draw.Border.Of("│ "), draw.Code.Of(code)}, here})
+		rows = append(rows, row{line: draw.Line{draw.Faint.Of(fmt.Sprintf("%22s %4d ", file, line)), draw.Border.Of("│ "), draw.Code.Of(code)}, item: here})
 		for _, d := range at.outcome().Diagnostics {
 			if d.File == file && d.Line == line {
 				rows = append(rows, row{line: draw.Line{draw.Spaces(28), draw.Bad.Of("↑ " + d.Severity + ": " + d.Message)}})

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"math"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
@@ -29,49 +28,6 @@ type sweep struct {
 	failure  string
 }
 
-// shapeWords takes a canonical problem apart at its shapes.
-func shapeWords(problem string) (words []string, shapes [][]string) {
-	words = strings.Fields(problem)
-	for _, word := range words[1:] {
-		if strings.HasPrefix(word, "--") {
-			break
-		}
-		shapes = append(shapes, strings.Split(word, "x"))
-	}
-	return words, shapes
-}
-
-// sizeAt is a dimension's size, and 0 past the rank.
-func sizeAt(problem string, dim int) (size int64) {
-	_, shapes := shapeWords(problem)
-	for _, shape := range shapes {
-		if dim < len(shape) {
-			own, _ := strconv.ParseInt(shape[len(shape)-1-dim], 10, 64) // The text is canonical.
-			size = max(size, own)
-		}
-	}
-	return size
-}
-
-// resized leaves a broadcast side at 1.
-func resized(problem string, dim int, size int64) string {
-	words, shapes := shapeWords(problem)
-	for i, shape := range shapes {
-		if at := len(shape) - 1 - dim; at >= 0 && shape[at] == fmt.Sprint(sizeAt(problem, dim)) {
-			shape[at] = fmt.Sprint(size)
-		}
-		words[1+i] = strings.Join(shape, "x")
-	}
-	return strings.Join(words, " ")
-}
-
-func rankOf(problem string) (rank int) {
-	for sizeAt(problem, rank) > 0 {
-		rank++
-	}
-	return rank
-}
-
 func (m *model) showSweep() tea.Cmd {
 	turn := func(by int) event {
 		return func(m *model) tea.Cmd {
@@ -83,7 +39,7 @@ func (m *model) showSweep() tea.Cmd {
 		{"right l tab", "next dimension", "sweep the next dimension", turn(-1), nil},
 		{"left h shift+tab", "previous", "sweep the previous dimension", turn(1), nil},
 	}}
-	if s := m.sweep; s != nil && s.setup.arguments() == m.setup.arguments() && len(s.speedups) == len(s.sizes) {
+	if s := m.sweep; s != nil && s.setup.arguments() == m.setup.arguments() && sameSources(s.setup.Request, m.setup.Request) && len(s.speedups) == len(s.sizes) {
 		return nil
 	}
 	// K decides how much of a GEMM's time is its epilogue.
@@ -106,7 +62,7 @@ func (m *model) startSweep(dim int) tea.Cmd {
 	if parsed, err := m.setup.Request.Parse(); err == nil && !parsed.CanFuse() {
 		s.sizes, s.failure = nil, "This problem has no post-ops, so there is nothing to fuse. Press c to add one."
 	}
-	return s.next(m)
+	return m.whenReady(s.next)
 }
 
 func (s *sweep) next(m *model) tea.Cmd {
@@ -115,8 +71,12 @@ func (s *sweep) next(m *model) tea.Cmd {
 	}
 	size := s.sizes[len(s.speedups)]
 	request := s.setup.withProblem(resized(s.setup.Request.Problem, s.dim, size)).Request
-	request.Fusion, request.Goal, request.Budget = profiler.FusionBoth, profiler.GoalTime, sweepBudget
-	return m.start(fmt.Sprintf("%s = %d: ", s.name, size), request, func(m *model, result profiler.Result, err error) tea.Cmd {
+	request.Fusion, request.Goal, request.Budget, request.Breakdown = profiler.FusionBoth, profiler.GoalTime, sweepBudget, false
+	return m.start(fmt.Sprintf("%s = %d: ", s.name, size), m.runnerFor(s.setup), request, func(m *model, result profiler.Result, err error) tea.Cmd {
+		if !m.config.Host.Connected() {
+			m.complain(err)
+			return nil
+		}
 		if err != nil {
 			s.failure = fmt.Sprintf("%s = %d was left out: %v", s.name, size, err)
 		} else if _, summary := summarise(result); result.Speedup == nil {

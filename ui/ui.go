@@ -6,10 +6,14 @@ package ui
 
 import (
 	"context"
+	"io"
 
 	tea "charm.land/bubbletea/v2"
 
+	"gputop/device"
 	"gputop/profiler"
+	"gputop/profiler/workload"
+	"gputop/sessions"
 )
 
 // Setup is a request, with what it takes to spell it as a command again.
@@ -17,22 +21,53 @@ type Setup struct {
 	Request profiler.Request
 	// Device is a number or part of a name, or empty to stay on the same one.
 	Device string
-	// KernelDir is where the request's edited templates came from.
-	KernelDir string
+	// KernelDir is where the request's edited templates came from, and Path its kernel file.
+	KernelDir, Path string
 	// Inputs are the --input values behind the request's constants and tensors.
 	Inputs []string
+	// Session, NoRecord and NoTuning add to the runner's own.
+	Session            string
+	NoRecord, NoTuning bool
+}
+
+// Batch is the problems of some workload files.
+type Batch struct {
+	Name     string
+	Items    []Item
+	Warnings []string
+}
+
+// Item is one problem of a batch.
+type Item struct {
+	workload.Entry
+	Setup Setup
+	// Key is the label's item on a device, which `gputop batch --resume` knows it by.
+	Key func(device.Info) string
+}
+
+// Host is the machine that has the devices.
+type Host struct {
+	// Label is empty for this machine, and Flags are those that lead to it.
+	Label string
+	Flags []string
+	// Connected is false once the connection has dropped. Connect may prompt on the terminal.
+	Connected func() bool
+	Connect   func(ctx context.Context, notes io.Writer) error
+	Diagnose  func(ctx context.Context) ([]device.Finding, error)
+	// Warnings are about drivers that the last list of devices left out.
+	Warnings func() []device.Finding
 }
 
 // Config is what the interface needs from its program.
 type Config struct {
-	Runner profiler.Runner
-	// Parse reads what would follow `gputop run`, whose flags are listed in Flags.
-	Parse func(line string) (Setup, error)
-	Flags []string
-	// Device and KernelDir are the ones to start with.
-	Device, KernelDir string
-	// Home is where a kernel directory is made when a template is edited without one.
-	Home string
+	Runner sessions.Runner
+	Host   Host
+	// Parse reads a run or build command, and ReadBatch the words after `gputop batch`. Flags lists run's.
+	Parse     func(line string) (Setup, error)
+	ReadBatch func(ctx context.Context, arguments string) (Batch, error)
+	Flags     []string
+	// Device, KernelDir and Path are the ones to start with. Path is a kernel file or a workload.
+	Device, KernelDir, Path string
 	// Theme is auto, dark, light or 16.
 	Theme string
 	ASCII bool

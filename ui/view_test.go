@@ -13,13 +13,17 @@ import (
 
 	"gputop/device"
 	"gputop/kernels/jit"
+	"gputop/kernels/op"
 	"gputop/profiler"
+	"gputop/profiler/workload"
 )
 
 // pictured is a model with made-up devices and figures. Its commands are never run.
 func pictured(t testing.TB, devices int, ascii bool) *model {
 	t.Helper()
-	m, err := newModel(t.Context(), Config{Parse: parseProblem, ASCII: ascii})
+	config := testConfig(t, nil)
+	config.ASCII = ascii
+	m, err := newModel(t.Context(), config)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -41,6 +45,7 @@ func pictured(t testing.TB, devices int, ascii bool) *model {
 		plan.Timing = &profiler.Timing{
 			MedianNS: ns, IntervalNS: [2]int64{ns, ns + 900}, OpsPerS: 4e19 / float64(ns), BytesPerS: 1e12, Samples: 4, SamplesNS: []int64{ns - 500, ns, ns, ns + 900},
 		}
+		plan.HostPacedNS, plan.Bound = ns+3000, &profiler.Bound{By: profiler.ByCompute, Share: 80000 / float64(ns)}
 		plan.Check = &profiler.Check{Outputs: 1000, Checked: 100}
 		for j := 1; j < len(plan.Kernels); j++ {
 			plan.Kernels[j].BuildNS, plan.Kernels[j].Resources = 5e8, &jit.Resources{Registers: 32}
@@ -48,8 +53,10 @@ func pictured(t testing.TB, devices int, ascii bool) *model {
 		}
 	}
 	finished.result.Speedup = &profiler.Speedup{Ratio: 2, Interval: [2]float64{1.9, 2.1}, Verdict: "faster"}
+	finished.result.Explanation = []string{"Fusion removes 3 launches and 384 MiB of traffic.", "Both plans are bound by compute."}
+	finished.result.Peaks = &profiler.Peaks{BytesPerS: 2e12, CacheBytesPerS: 5e12, LaunchNS: 2000, Compute: []profiler.ComputePeak{{Type: op.F16, OpsPerS: 5e14}}}
 	m.record(finished)
-	m.roofs[roofKey(finished.result)] = &roofs{2e12, 5e14}
+	m.batch = newBatch(Batch{Items: []Item{itemOf("one", "reorder 8"), {Entry: workload.Entry{Skipped: "a convolution"}}}, Warnings: []string{"a cut line"}})
 	return m
 }
 
@@ -71,7 +78,7 @@ func TestGoldenViews(t *testing.T) {
 }
 
 var tour = strings.Fields(`tab G tab G g z z tab ] ] [ / x esc o esc c j j l a esc G k K J x esc p G / z z enter esc esc
-	d space G space esc s l l a G esc r esc w l esc esc H space space esc ? G esc : tab esc f f f enter esc y`)
+	d space G space esc s l l a G esc r esc w l esc esc H space space esc ? G esc : tab esc f f f enter esc y C B T T r esc O tab esc b j v G esc S / z enter a esc esc D esc`)
 
 func TestNoSizeBreaksTheFrame(t *testing.T) {
 	for _, devices := range []int{0, 16} {

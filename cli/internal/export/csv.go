@@ -4,7 +4,6 @@ import (
 	"encoding/csv"
 	"fmt"
 	"regexp"
-	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -15,7 +14,7 @@ import (
 )
 
 var csvColumns = strings.Fields(`run at name count problem changes cache device driver host version fusion status reason variant tuned launches
-	median_ns low_ns high_ns ops_per_s bytes_per_s bound share_of_bound relative_error speedup speedup_low speedup_high verdict`)
+	median_ns low_ns high_ns host_paced_ns ops_per_s bytes_per_s bound share_of_bound relative_error speedup speedup_low speedup_high verdict`)
 
 // inert keeps a spreadsheet from taking text for a formula. Where it splits cells at semicolons,
 // what follows one would start a cell too.
@@ -47,11 +46,11 @@ func csvValues(run sessions.Run, plan profiler.Plan) map[string]string {
 		"run": run.Record.ID, "at": run.Record.At.Format(time.RFC3339), "name": run.Record.Name, "count": fmt.Sprint(max(1, run.Record.Count)),
 		"problem": run.Problem, "changes": changes(run), "cache": string(run.Cache), "device": run.Device.Name, "driver": run.Device.Driver,
 		"host": run.Host, "version": run.Record.Version, "fusion": plan.Fusion, "status": string(plan.Status), "reason": plan.Reason,
-		"variant": plan.Main().Variant, "tuned": fmt.Sprint(plan.Tuned), "launches": fmt.Sprint(len(timedKernels(plan))),
+		"variant": plan.Main().Variant, "tuned": fmt.Sprint(plan.Tuned), "launches": fmt.Sprint(plan.Launches()),
 	}
 	if t := plan.Timing; t != nil {
 		v["median_ns"], v["low_ns"], v["high_ns"] = fmt.Sprint(t.MedianNS), fmt.Sprint(t.IntervalNS[0]), fmt.Sprint(t.IntervalNS[1])
-		v["ops_per_s"], v["bytes_per_s"] = number(t.OpsPerS), number(t.BytesPerS)
+		v["host_paced_ns"], v["ops_per_s"], v["bytes_per_s"] = fmt.Sprint(t.HostPacedNS), number(t.OpsPerS), number(t.BytesPerS)
 		if t.Bound != nil {
 			v["bound"], v["share_of_bound"] = t.Bound.By, number(t.Bound.Share)
 		}
@@ -63,8 +62,4 @@ func csvValues(run sessions.Run, plan profiler.Plan) map[string]string {
 		v["speedup"], v["speedup_low"], v["speedup_high"], v["verdict"] = number(s.Ratio), number(s.Interval[0]), number(s.Interval[1]), s.Verdict
 	}
 	return v
-}
-
-func timedKernels(plan profiler.Plan) []profiler.Kernel {
-	return slices.DeleteFunc(slices.Clone(plan.Kernels), func(k profiler.Kernel) bool { return k.Setup })
 }

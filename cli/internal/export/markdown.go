@@ -3,6 +3,7 @@ package export
 import (
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 
 	"gputop/internal/text"
@@ -67,6 +68,10 @@ func planSummary(result profiler.Result, plan profiler.Plan) string {
 	if plan.Timing == nil {
 		return wording.Outcome(plan)
 	}
-	return fmt.Sprintf("%s (%s to %s), %s, %s, on %s%s; %s", text.Duration(plan.MedianNS), text.Duration(plan.IntervalNS[0]), text.Duration(plan.IntervalNS[1]),
-		wording.Throughput(result, plan), text.Bandwidth(plan.BytesPerS), plan.Main().Variant, map[bool]string{true: ", tuned"}[plan.Tuned], wording.Outcome(plan))
+	figures := []string{
+		fmt.Sprintf("%s (%s to %s)", text.Duration(plan.MedianNS), text.Duration(plan.IntervalNS[0]), text.Duration(plan.IntervalNS[1])),
+		text.Duration(plan.HostPacedNS) + " host-paced", wording.Throughput(result, plan), text.Bandwidth(plan.BytesPerS), wording.Bound(*plan.Timing),
+		"on " + plan.Main().Variant, map[bool]string{true: "tuned"}[plan.Tuned],
+	}
+	return strings.Join(slices.DeleteFunc(figures, func(s string) bool { return s == "" }), ", ") + "; " + wording.Outcome(plan)
 }

@@ -1,0 +1,110 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"io"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/alecthomas/kong"
+	"github.com/google/shlex"
+
+	"gputop/device"
+	"gputop/ui"
+)
+
+// typedLines reads the commands that are typed in the interface, with the shell's own grammar.
+type typedLines struct {
+	host host
+	// flags are those that the interface started with. A copied command has them too.
+	flags hostFlags
+}
+
+func lineParser(command any) *kong.Kong {
+	return kong.Must(command, kong.NoDefaultHelp(), kong.Writers(io.Discard, io.Discard), kong.WithHyphenPrefixedParameters(true))
+}
+
+func runLineFlags() (flags []string) {
+	for _, flag := range lineParser(new(runCommand)).Model.Flags {
+		if !slices.Contains([]string{"save", "json", "host", "via", "remote-bin"}, flag.Name) {
+			flags = append(flags, "--"+flag.Name)
+		}
+	}
+	return flags
+}
+
+// into fills a command, whose deviceFlag is given.
+func (t typedLines) into(command any, where *deviceFlag, arguments string) error {
+	words, err := shlex.Split(arguments)
+	if err != nil {
+		return errors.New("a quote is not closed")
+	}
+	if _, err := lineParser(command).Parse(words); err != nil {
+		return err
+	}
+	if named := where.spelt(); len(named) > 0 && !slices.Equal(named, t.flags.spelt()) {
+		return errors.New("--host and --via are settled when the interface starts")
+	}
+	return nil
+}
+
+// parse takes a run or build command. `gputop` and `run` may be left out.
+func (t typedLines) parse(line string) (ui.Setup, error) {
+	line = strings.TrimSpace(strings.TrimPrefix(line, "gputop "))
+	if arguments, isBuild := strings.CutPrefix(line, "build "); isBuild {
+		var c buildCommand
+		if err := t.into(&c, &c.deviceFlag, arguments); err != nil {
+			return ui.Setup{}, err
+		}
+		request, err := c.request()
+		return ui.Setup{Request: request, Device: c.Device, Path: c.File}, err
+	}
+	var c runCommand
+	if err := t.into(&c, &c.deviceFlag, strings.TrimPrefix(line, "run ")); err != nil {
+		return ui.Setup{}, err
+	}
+	if c.Save != "" {
+		return ui.Setup{}, errors.New("--save works only from the shell: y copies the command")
+	}
+	if sweep, err := c.sweep(); err != nil || len(sweep) > 1 {
+		return ui.Setup{}, cmp.Or(err, errors.New("give one size here: w sweeps it"))
+	}
+	request, _, err := c.request()
+	return c.setup(ui.Setup{Request: request, Device: c.Device, KernelDir: c.KernelDir, Inputs: c.Input}), err
+}
+
+func (f recordFlags) setup(s ui.Setup) ui.Setup {
+	s.Session, s.NoRecord, s.NoTuning = string(f.Session), f.NoRecord, f.NoTuning
+	return s
+}
+
+func (t typedLines) readBatch(ctx context.Context, arguments string) (ui.Batch, error) {
+	var c batchCommand
+	if err := t.into(&c, &c.deviceFlag, arguments); err != nil {
+		return ui.Batch{}, err
+	}
+	if slices.Contains(c.Files, "-") || c.Device != "" {
+		return ui.Batch{}, errors.New("here a batch comes from files, and runs on the current device: d switches")
+	}
+	c.List = false // The interface always lists first.
+	var notes strings.Builder
+	jobs, err := c.jobs(&app{ctx: ctx, status: statusLine{to: &notes}})
+	if err != nil {
+		return ui.Batch{}, err
+	}
+	batch := ui.Batch{Name: filepath.Base(c.Files[0]) + map[bool]string{true: " and more"}[len(c.Files) > 1]}
+	for note := range strings.Lines(notes.String()) {
+		batch.Warnings = append(batch.Warnings, strings.TrimSpace(strings.TrimPrefix(note, "warning: ")))
+	}
+	for i := range jobs {
+		j := &jobs[i]
+		batch.Items = append(batch.Items, ui.Item{
+			Entry: j.Entry, Setup: c.setup(ui.Setup{Request: j.request, KernelDir: c.KernelDir}),
+			Key: func(info device.Info) string { return j.itemOn(target{t.host, info}) },
+		})
+	}
+	return batch, nil
+}

@@ -1,0 +1,40 @@
+package ui
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	tea "charm.land/bubbletea/v2"
+
+	"gputop/internal/wording"
+	"gputop/profiler"
+	"gputop/profiler/report"
+	"gputop/profiler/tune"
+	"gputop/sessions"
+	"gputop/ui/internal/draw"
+)
+
+const tuningBudget = time.Minute
+
+// startTuning holds the user's variant and overrides fixed, as `gputop tune` does.
+func (m *model) startTuning() tea.Cmd {
+	return m.whenReady(func(m *model) tea.Cmd {
+		runner, request := m.runnerFor(m.setup), m.setup.Request
+		request.Budget, request.FullBudget, request.Device = tuningBudget, false, m.device.Index
+		return m.begin("tuning: ", func(ctx context.Context, report func(profiler.Progress)) event {
+			result, err := runner.Tune(ctx, request, func(p tune.Progress) {
+				report(profiler.Progress{Phase: wording.TuningProgress(p), Done: p.Done})
+			})
+			return do(func(m *model) { m.showTuning(result, err) })
+		})
+	})
+}
+
+func (m *model) showTuning(result tune.Result, err error) {
+	m.say(draw.Good, "Enter runs the problem with what is stored now")
+	if m.complain(errors.Join(err, m.adopt(m.setup))); err == nil || errors.Is(err, sessions.ErrNotStored) {
+		table := report.Tuning(result)
+		m.screen = &panel{title: "Tuning", rows: func(_ *model, width, _ int) []row { return message(width, draw.Plain, table) }}
+	}
+}
