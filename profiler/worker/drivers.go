@@ -15,7 +15,7 @@ import (
 // loadDeadline allows for a box of eight GPUs that are not kept initialised.
 const loadDeadline = 45 * time.Second
 
-// load has a new worker load drivers. An error is a crash or a hang, or the end of ctx.
+// load has a new worker load drivers. One that merely fails to load is no error.
 func (s *supervisor) load(ctx context.Context, drivers load) (opencl.Outcome, error) {
 	reply, err := s.ask(ctx, message{Load: &drivers}, profiler.Progress{Phase: "loading drivers", Deadline: loadDeadline}, unheard)
 	if reply.Loaded == nil || len(reply.Loaded.Devices) == 0 {
@@ -57,9 +57,9 @@ func (l *local) diagnose(ctx context.Context) (message, error) {
 	})
 	l.drivers.Only, l.leftOut = survey.Sound()
 	outcome, crash := l.main.load(ctx, l.drivers)
-	if err := ctx.Err(); err != nil {
-		l.drivers, l.leftOut = load{}, nil // The trials were cut short, and prove nothing.
-		return message{}, err
+	if crash != nil && lossIn(crash) == nil {
+		l.drivers, l.leftOut = load{}, nil // The trials were cancelled or could not start, and prove nothing.
+		return message{}, crash
 	}
 	l.devices = outcome.Devices
 	return message{Devices: l.devices, Findings: survey.Findings(doctor.ThisMachine(), outcome, crash)}, nil

@@ -115,3 +115,17 @@ func TestAWorkerThatDiesWhileIdleCostsNothing(t *testing.T) {
 		t.Errorf("got %v, %+v", err, result.Plans)
 	}
 }
+
+func TestAWorkerThatCannotStartBlamesNoDriver(t *testing.T) {
+	for want, command := range map[string][]string{
+		"starting the worker": {t.TempDir() + "/gone"},
+		"the same version":    {"echo", helloPrefix + "1}"},
+	} {
+		client := NewClient(command...)
+		_, listErr := client.Devices(t.Context())
+		findings, err := client.Diagnose(t.Context())
+		if err == nil || !strings.Contains(err.Error(), want) || listErr == nil || listErr.Error() != err.Error() {
+			t.Errorf("got %v, then %v and %q", listErr, err, findings)
+		}
+	}
+}

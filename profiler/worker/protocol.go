@@ -70,15 +70,17 @@ type hello struct {
 
 const helloPrefix = `{"gputop_worker":`
 
+var errOtherVersion = errors.New("install the same version, and start again")
+
 // check refuses another build, which would plan other kernels than those on show, and ignore
 // parts of a request that it does not know.
 func (h hello) check() error {
 	own := version.Commit()
 	switch {
 	case h.Protocol != protocolVersion:
-		return fmt.Errorf("the worker speaks protocol %d, and this gputop speaks %d: install the same version", h.Protocol, protocolVersion)
+		return fmt.Errorf("the worker speaks protocol %d, and this gputop speaks %d: %w", h.Protocol, protocolVersion, errOtherVersion)
 	case h.Commit != own && h.Commit != version.Unknown && own != version.Unknown:
-		return fmt.Errorf("the worker is gputop %.40s, and this is %s: install the same version", h.Commit, own)
+		return fmt.Errorf("the worker is gputop %.40s, and this is %s: %w", h.Commit, own, errOtherVersion)
 	}
 	return nil
 }

@@ -2,6 +2,7 @@ package worker
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"time"
 
@@ -53,6 +54,8 @@ func (s *supervisor) await(ctx context.Context, step profiler.Progress) (message
 		return message{}, &failure{kindTimedOut, fmt.Sprintf("no answer within %s while %s", step.Deadline.Round(time.Millisecond), step.Phase)}
 	case reply, open := <-s.running.replies:
 		switch {
+		case !open && errors.Is(s.running.readErr, errOtherVersion):
+			return message{}, errors.New(s.stop(0)) // The binary has been replaced, which is no driver's fault.
 		case !open:
 			return message{}, &failure{kindCrashed, fmt.Sprintf("the worker died while %s: %s", step.Phase, s.stop(time.Second))}
 		case reply.Failure != nil && reply.Failure.Kind == kindDeviceFault:
