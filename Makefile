@@ -32,7 +32,7 @@ test:
 # The race detector needs cgo, and slows the reference too much for the tests of kernels.
 test-race:
 	@$(TEST_PACKAGES)
-	CGO_ENABLED=1 go test -race -timeout 20m -skip 'EveryField|Fuzz' ./profiler/worker/... ./sessions/... ./ui/...
+	CGO_ENABLED=1 go test -race -timeout 20m -skip 'EveryField|Fuzz|Roofline|Peaks|Tun' ./profiler/worker/... ./sessions/... ./ui/...
 	CGO_ENABLED=1 go test -race -timeout 20m -run 'Connection|Launcher|Host|Drivers' ./cli
 
 FUZZ_TIME ?= 2m

@@ -8,7 +8,7 @@ import (
 	"testing"
 )
 
-func mustWrite(t *testing.T, path, content string) string {
+func mustWrite(t testing.TB, path, content string) string {
 	t.Helper()
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		t.Fatal(err)
@@ -19,7 +19,7 @@ func mustWrite(t *testing.T, path, content string) string {
 	return path
 }
 
-func mustRun(t *testing.T, command ...string) {
+func mustRun(t testing.TB, command ...string) {
 	t.Helper()
 	if output, err := exec.Command(command[0], command[1:]...).CombinedOutput(); err != nil {
 		t.Fatalf("%q: %v: %s", command, err, output)
@@ -56,9 +56,26 @@ func TestBrokenDriversDoNotHideAGoodOne(t *testing.T) {
 	}
 }
 
-func TestDoctorFindsACompilerThatFails(t *testing.T) {
+func TestDoctorOnADriverThatLacksSomething(t *testing.T) {
 	t.Setenv("OCL_ICD_VENDORS", "/etc/OpenCL/vendors/pocl.icd")
-	t.Setenv("POCL_EXTRA_BUILD_FLAGS", "-Dfloat=nonsense")
-	stdout, _ := gputop(t, 3, "doctor")
-	requireAll(t, stdout, "a small kernel does not build", "fix: install the driver's compiler")
+	for _, c := range []struct {
+		name, value string
+		exit        int
+		want        string
+	}{
+		{"POCL_EXTRA_BUILD_FLAGS", "-Dfloat=nonsense", 3, "a small kernel does not build"},
+		{"POCL_CACHE_DIR", "/dev/null/cache", 3, "fix: set POCL_CACHE_DIR"},
+		{"PATH", "/nowhere", 3, "linker, put them on PATH"},
+		{"PATH", "", 0, "gave the right answer"},
+		{"TMPDIR", "/nowhere", 0, "gives 1 device"},
+	} {
+		t.Run(c.name, func(t *testing.T) {
+			if c.name == "PATH" {
+				t.Setenv("POCL_CACHE_DIR", t.TempDir()) // A cached kernel needs no linker.
+			}
+			t.Setenv(c.name, c.value)
+			stdout, _ := gputop(t, c.exit, "doctor")
+			requireAll(t, stdout, c.want)
+		})
+	}
 }

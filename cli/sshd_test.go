@@ -9,6 +9,7 @@ import (
 	"slices"
 	"sync"
 	"testing"
+	"time"
 
 	"github.com/shirou/gopsutil/v3/process"
 )
@@ -52,7 +53,7 @@ Host *
   ExitOnForwardFailure yes
 `
 
-func startSSHServer(t *testing.T, passphrase string) *sshServer {
+func startSSHServer(t testing.TB, passphrase string) *sshServer {
 	t.Helper()
 	s := &sshServer{folder: t.TempDir(), home: t.TempDir()}
 	listener, err := net.ListenTCP("tcp", &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1)})
@@ -135,10 +136,11 @@ func marked(setting string) (commands []string) {
 	return commands
 }
 
-func requireNoneLeft(t *testing.T, setting string) {
+func requireNoneLeft(t testing.TB, setting string) {
 	t.Helper()
-	eventually(t, "every process to end", func() (bool, string) {
-		left := marked(setting)
-		return len(left) == 0, fmt.Sprint(left)
-	})
+	for began := time.Now(); len(marked(setting)) > 0; time.Sleep(50 * time.Millisecond) {
+		if time.Since(began) > time.Minute {
+			t.Fatalf("these stayed behind: %q", marked(setting))
+		}
+	}
 }

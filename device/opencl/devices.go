@@ -25,18 +25,23 @@ type Outcome struct {
 	Errors    []string      `json:"errors,omitempty"`
 	Platforms []string      `json:"platforms,omitempty"`
 	Devices   []device.Info `json:"devices,omitempty"`
+	// NoFolder says that the loader could not be given a list of drivers.
+	NoFolder bool `json:"no_folder,omitempty"`
 }
 
 // Load loads the drivers whose libraries are named, or for nil all of Drivers, and lists their
 // devices, GPUs first. Call it once in a process.
-func Load(only []string) (devices []Device, outcome Outcome) {
-	cleanUp, problems := prepareLoader(only)
+func Load(only []string) ([]Device, Outcome) {
+	var devices []Device
+	cleanUp, outcome := prepareLoader(only)
 	defer cleanUp()
 	cl, loader, err := loadAPI()
 	if err != nil {
 		return nil, Outcome{Errors: []string{err.Error()}}
 	}
-	outcome = Outcome{Loader: loader, Errors: problems}
+	if outcome.Loader = loader; outcome.NoFolder && only != nil {
+		return nil, outcome // Other drivers would load in place of those asked for.
+	}
 	for _, platform := range list(cl.getPlatformIDs) {
 		outcome.Platforms = append(outcome.Platforms, cl.getPlatformInfo.text(platform, platformName))
 		for _, id := range list(func(room uint32, into *uintptr, count *uint32) status {

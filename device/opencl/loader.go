@@ -31,14 +31,16 @@ func loadAPI() (cl *api, loader string, err error) {
 
 // prepareLoader sets this process's environment so that the loader finds the chosen drivers. It
 // gives what went wrong, for a diagnosis. Clean up once the platforms are listed.
-func prepareLoader(only []string) (cleanUp func(), problems []string) {
+func prepareLoader(only []string) (cleanUp func(), outcome Outcome) {
 	note := func(err error) {
 		if err != nil {
-			problems = append(problems, err.Error())
+			outcome.Errors = append(outcome.Errors, err.Error())
 		}
 	}
 	// PoCL would replace Go's signal handler.
 	note(os.Setenv("POCL_SIGFPE_HANDLER", cmp.Or(os.Getenv("POCL_SIGFPE_HANDLER"), "0")))
+	// PoCL runs ld, and some launchers pass on no environment.
+	note(os.Setenv("PATH", cmp.Or(os.Getenv("PATH"), "/usr/local/bin:/usr/bin:/bin")))
 	// The loader does not say why it passes over a library.
 	for _, library := range only {
 		_, err := purego.Dlopen(library, purego.RTLD_LAZY)
@@ -51,15 +53,15 @@ func prepareLoader(only []string) (cleanUp func(), problems []string) {
 		})
 	}
 	if only == nil {
-		return func() {}, problems
+		return func() {}, outcome
 	}
 	folder, err := writeVendors(only)
-	if err != nil {
+	if outcome.NoFolder = err != nil; outcome.NoFolder {
 		note(fmt.Errorf("a temporary list of drivers could not be written: %w", err))
 	} else {
 		note(errors.Join(os.Setenv(VendorsVariable, folder), os.Unsetenv(filenamesVariable)))
 	}
-	return func() { _ = os.RemoveAll(folder) }, problems // A leftover temporary folder harms nothing.
+	return func() { _ = os.RemoveAll(folder) }, outcome // A leftover temporary folder harms nothing.
 }
 
 // withUnlisted gives every driver's library if a loader might miss one of them, and otherwise nil.
@@ -81,7 +83,13 @@ func withUnlisted(drivers []Driver, exists func(library string) bool) (libraries
 
 // writeVendors makes a private folder with an .icd file for each library.
 func writeVendors(libraries []string) (folder string, err error) {
-	if folder, err = os.MkdirTemp("", "gputop-icd-"); err != nil {
+	// A container with a read-only root still has /dev/shm.
+	for _, parent := range []string{os.TempDir(), "/dev/shm"} {
+		if folder, err = os.MkdirTemp(parent, "gputop-icd-"); err == nil {
+			break
+		}
+	}
+	if err != nil {
 		return "", err
 	}
 	for i, library := range libraries {

@@ -35,9 +35,9 @@ func (c *Client) tryDevice(ctx context.Context, info device.Info) (device.Findin
 		finding.Detail, finding.Fix = err.Error(), "stop whatever holds the device or its memory, or choose another with --device"
 	case err != nil:
 		finding.Detail, finding.Fix = err.Error(), reinstall
-	case result.Plans[0].Status == profiler.BuildFailed:
+	case result.Plans[0].Status == profiler.BuildFailed || strings.Contains(result.Plans[0].Reason, "unable to execute"):
 		finding.Detail = "a small kernel does not build: " + result.Plans[0].Reason
-		finding.Fix = "install the driver's compiler and headers, and check that its cache folder and TMPDIR can be written"
+		finding.Fix = "install the driver's compiler, headers and linker, put them on PATH, and check that its cache folder and TMPDIR can be written"
 	case !result.OK():
 		finding.Detail, finding.Fix = fmt.Sprintf("a small kernel ended as %s: %s", result.Plans[0].Status, result.Plans[0].Reason), reinstall
 	case len(result.Warnings) > 0:

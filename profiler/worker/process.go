@@ -77,7 +77,7 @@ type lastWords struct {
 	line  string
 }
 
-var fatalLine = regexp.MustCompile(`(?m)^(SIG[A-Z]+: |panic: |fatal error: |LLVM ERROR|.*Assertion .* failed|.*(corrupt|invalid pointer)).{0,200}`)
+var fatalLine = regexp.MustCompile(`(?m)^(SIG[A-Z]+: |panic: |fatal error: |LLVM ERROR|error: unable to execute|.*Assertion .* failed|.*(corrupt|invalid pointer)).{0,200}`)
 
 func (l *lastWords) Write(data []byte) (int, error) {
 	l.mutex.Lock()

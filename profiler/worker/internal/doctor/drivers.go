@@ -81,6 +81,8 @@ func (t trial) finding(m Machine) device.Finding {
 		f.Detail, f.Fix = t.Err.Error(), "reinstall that driver, or remove the file"
 	case t.crash != nil:
 		return t.crashFinding()
+	case t.NoFolder:
+		f.Status, f.Detail, f.Fix = device.Warning, "it was not tried alone: "+t.Errors[0], "set TMPDIR to a folder that can be written"
 	case t.absent() && strings.TrimSpace(strings.TrimPrefix(t.Library, "\ufeff")) != t.Library:
 		f.Detail, f.Fix = fmt.Sprintf("the name %q has stray characters", t.Library), "save the file as one plain line, with a Unix line ending"
 	case t.absent():
@@ -103,6 +105,8 @@ func (t trial) fixForNoDevice(m Machine) string {
 	switch {
 	case strings.Contains(library, "rusticl"):
 		return "set RUSTICL_ENABLE to the name of a Mesa driver, such as radeonsi, iris or llvmpipe"
+	case strings.Contains(library, "pocl"):
+		return "set POCL_CACHE_DIR to a folder that can be written, and check POCL_DEVICES"
 	case strings.Contains(library, "nvidia") && masked:
 		return "check CUDA_VISIBLE_DEVICES, which is set"
 	case strings.Contains(library, "nvidia"):
