@@ -12,8 +12,8 @@ const (
 	tileBytes        = 16 << 10
 	mostTileElements = 8192
 	sectorBytes      = 32
-	// shortLine is the longest row or column that is worth joining to the next.
-	shortLine = 40
+	// The longest row and column that are worth joining to the next.
+	shortRow, shortColumn = 40, 72
 )
 
 // findTransposition also says which sources go through the tile: those laid out like the
@@ -38,12 +38,13 @@ type tiling struct {
 }
 
 func (j elementwiseJob) planTiles(lanes int64, sheets gen.Transposition, tiled [2]bool) {
-	joins := func(side string, line, other int64, adjoins bool) bool {
+	joins := func(side string, line, other, short int64, adjoins bool) bool {
 		_, overridden := j.override(side)
-		return !overridden && !j.onCPU() && adjoins && line <= shortLine && line%lanes != 0 && other > shortLine
+		return !overridden && !j.onCPU() && adjoins && line <= short && line%lanes != 0 && other > shortColumn
 	}
 	t := tiling{Transposition: sheets}
-	t.joinedRows, t.joinedColumns = joins("TILE_COLS", t.Cols, t.Depth, t.RowsAdjoin), joins("TILE_ROWS", t.Depth, t.Cols, t.ColumnsAdjoin)
+	t.joinedRows = joins("TILE_COLS", t.Cols, t.Depth, shortRow, t.RowsAdjoin)
+	t.joinedColumns = joins("TILE_ROWS", t.Depth, t.Cols, shortColumn, t.ColumnsAdjoin)
 	if !t.joinedRows && !t.joinedColumns {
 		lanes = min(lanes, ceilPowerOfTwo(t.Cols), ceilPowerOfTwo(t.Depth))
 	}

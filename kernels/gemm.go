@@ -108,11 +108,6 @@ func (j gemmJob) newKernel(lanes int64) *gen.Kernel {
 	return k
 }
 
-// isBare reports whether the multiply's epilogue only converts and stores.
-func (j gemmJob) isBare() bool {
-	return j.parts > 1 || len(j.stage.Steps) == 0 && j.operandBytes() == 0
-}
-
 // written is the tensor that the multiply fills.
 func (j gemmJob) written() op.Tensor {
 	if j.parts > 1 {

@@ -41,13 +41,13 @@ func (j gemmJob) planHopper() {
 	}
 	maps := j.planTensorMaps(a, b, defineBoxes)
 
-	k := j.newFragmentKernel(t.n, t.isCrowded())
+	k := j.newFragmentKernel(strips{cols: t.n, crowded: t.isCrowded() || t.team() == 3, overlapped: t.turns == 2})
 	defineBoxes(k)
 	k.Define(gen.FromVariant, "WGMMA_TURNS", t.turns)
 	k.Define(gen.FromVariant, "WGMMA_SLICES", t.slices)
-	k.Define(gen.FromVariant, "TRADES_REGISTERS", t.team()*t.turns > 1 && t.sums() > 64)
+	k.Define(gen.FromVariant, "TRADES_REGISTERS", t.team()*t.turns > 1 && t.sums() >= 64)
 	k.Define(gen.FromVariant, "WGMMA_TEAM", t.team())
-	k.Define(gen.FromVariant, "WGMMA_STAGES", j.tunable("WGMMA_STAGES", t.mostStages(), upTo(t.mostStages())[1:]...))
+	k.Define(gen.FromVariant, "WGMMA_STAGES", j.tunable("WGMMA_STAGES", j.usualStages(t), upTo(t.mostStages())[1:]...))
 	k.Pass(gen.FromTypes, "maps", maps)
 	j.passOperands(k, a.Tensor, b.Tensor)
 	j.generateWGMMA(k, t.n, a, b)

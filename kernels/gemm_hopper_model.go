@@ -1,34 +1,26 @@
 package kernels
 
-import (
-	"math"
-	"slices"
-
-	"gputop/kernels/op"
-)
+import "math"
 
 // An H100's costs in nanoseconds, fitted to the times of many tilings of many shapes. They only
 // have to rank the tilings of one problem.
 const (
-	nsPerColumn      = 0.96   // 64 rows by one column, for one slice
+	nsPerColumn      = 0.98   // 64 rows by one column, for one slice
 	nsToReadA        = 24     // 64 rows of a slice, which narrow tiles cannot hide
 	nsPerStage       = 60     // waiting on a stage's barrier
 	nsPerLine        = 0.29   // copying one aligned line of a slice,
 	nsPerLineAndUnit = 0.0062 // and more for each multiprocessor that is copying too
 	nsPerFirstByte   = 0.0008 // nothing is multiplied until the first stage is full
-	nsPerEpilogue    = 100
-	nsPerStoredByte  = 0.015
-	nsPerCheapStep   = 0.0083 // for one output
-	nsPerStreamed    = 0.033  // one element of an operand as large as the result
+	nsPerEpilogue    = 150
+	nsPerStoredByte  = 0.016
+	nsPerCheapStep   = 0.015 // for one output
+	nsPerStreamed    = 0.017 // one element of an operand as large as the result
 	nsToFinishParts  = 2400
 	nsPerPartialByte = 0.0004
 	nsToTradeRoles   = 150 // starting more than one warpgroup
 	memoryBytesPerNS = 2900
 	cachedBytes      = 42e6
 )
-
-// costlySteps go through the special function unit, or take many instructions.
-var costlySteps = []string{"sqrt", "exp", "log", "tanh", "pow", "elu", "sigmoid", "swish", "softplus", "mish", "gelu", "gelu_tanh", "div", "quantize", "quantize_down"}
 
 // hopperModel estimates the time of a problem's tilings.
 type hopperModel struct {
@@ -37,28 +29,13 @@ type hopperModel struct {
 	// aLine and bLine are the cost of copying a line, against an aligned one.
 	aLine, bLine float64
 	bAlongK      bool
-	// stepsNS and streamedNS are for one output.
-	stepsNS, streamedNS float64
-	memoryNS            float64
+	chain        chainCost
+	memoryNS     float64
 }
 
 func (j gemmJob) newHopperModel(a, b copyable) hopperModel {
-	h := hopperModel{gemmJob: j, layers: batches(j.out), aLine: a.lineCost(), bLine: b.lineCost(), bAlongK: b.alongK}
-	bytes := a.Bytes() + b.Bytes() + j.out.Bytes()
-	readInFull := func(t op.Tensor) {
-		if t.Shape.Elements() == j.out.Shape.Elements() {
-			h.streamedNS, bytes = h.streamedNS+nsPerStreamed, bytes+t.Bytes()
-		}
-	}
-	if j.stage.Finish && j.Beta != 0 {
-		readInFull(j.C)
-	}
-	for _, step := range j.stage.Steps {
-		h.stepsNS += nsPerCheapStep * map[bool]float64{false: 1, true: 4}[slices.Contains(costlySteps, step.Name)]
-		for _, operand := range step.Operands {
-			readInFull(operand)
-		}
-	}
+	h := hopperModel{gemmJob: j, layers: batches(j.out), aLine: a.lineCost(), bLine: b.lineCost(), bAlongK: b.alongK, chain: j.chainCost()}
+	bytes := a.Bytes() + b.Bytes() + j.out.Bytes()*(1+h.chain.streamed)
 	if bytes > cachedBytes {
 		h.memoryNS = float64(bytes) / memoryBytesPerNS
 	}
@@ -86,7 +63,7 @@ func (h hopperModel) estimateNS(t hopperTiling) float64 {
 	waves := max(1, 0.75*float64(ceilDiv(tiles, units))+0.25*float64(tiles)/float64(units))
 	total := waves * (multiply + epilogue)
 	if t.turns == 2 {
-		alone := 1.75 * epilogue // One warpgroup does the work of two.
+		alone := 2.1 * epilogue // One warpgroup does the work of two.
 		total = multiply + (waves-1)*max(multiply, (multiply+alone)/2) + alone
 	}
 	total = math.Sqrt(math.Hypot(total*total, h.memoryNS*h.memoryNS)) + nsPerFirstByte*float64(t.stageBytes())
@@ -104,8 +81,11 @@ func (h hopperModel) multiplyNS(t hopperTiling, rows, cols float64, busyUnits in
 	if !h.bAlongK && t.n%64 != 0 && t.n > 32 {
 		bLine *= 3 // Boxes of half a cache line.
 	}
-	if h.M > t.m {
-		bLine *= 0.83 // Neighbouring multiprocessors ask for the same lines of B at the same time.
+	// The multiprocessors of a band ask for the same lines of B at the same time, and share them.
+	if band := min(ceilDiv(h.M, t.m), 2048/t.m); band >= 16 && t.m == 64 && t.n == 256 {
+		bLine *= 0.55
+	} else {
+		bLine *= math.Pow(float64(band), -0.1)
 	}
 	products := nsPerStage + depth*float64(t.m/64)*max(n*nsPerColumn, nsToReadA+n*nsPerColumn/2)
 	copies := depth * (rows*h.aLine + cols*bLine) * (nsPerLine + nsPerLineAndUnit*float64(busyUnits))
@@ -118,16 +98,16 @@ func (h hopperModel) multiplyNS(t hopperTiling, rows, cols float64, busyUnits in
 }
 
 func (h hopperModel) epilogueNS(t hopperTiling, outputs float64) float64 {
-	perOutput := nsPerStoredByte*float64(h.out.Type.Size()) + h.stepsNS + h.streamedNS
+	perOutput := nsPerStoredByte*float64(h.out.Type.Size()) + nsPerCheapStep*float64(h.chain.work) + nsPerStreamed*float64(h.chain.streamed)
 	if t.parts > 1 {
 		perOutput = nsPerStoredByte * 4
 	}
 	switch {
 	case !t.isCrowded():
-	case t.parts == 1 && !h.isBare():
+	case t.parts == 1 && !h.chain.isNothing():
 		perOutput *= 10 // The epilogue would spill.
 	case t.turns == 1 && t.sums() > 128:
-		perOutput *= 2.2
+		perOutput *= 2
 	}
 	return nsPerEpilogue + outputs*perOutput
 }

@@ -36,6 +36,15 @@ func (t hopperTiling) mostStages() int64 {
 	return min(mostHopperStages, (hopperRingBytes-(t.m-t.aLines)*hopperSliceBytes)/t.stageBytes())
 }
 
+// usualStages is fewer than fit where small tiles share operands. With a deep ring the
+// multiprocessors drift apart, and no longer ask L2 for the same lines at the same time.
+func (j gemmJob) usualStages(t hopperTiling) int64 {
+	if j.M > t.m && t.stageBytes() <= 32<<10 {
+		return min(t.mostStages(), (128<<10)/t.stageBytes())
+	}
+	return t.mostStages()
+}
+
 // fits leaves each work-item a few dozen registers beside its sums, and the ring a stage to spare.
 func (t hopperTiling) fits() bool {
 	return t.sums() <= 192 && (t.team() < 3 || t.sums() <= 96) && t.mostStages() >= 3

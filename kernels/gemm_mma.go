@@ -37,7 +37,7 @@ func (j gemmJob) planMMA() {
 	if j.Accumulator == op.I32 {
 		kind = fmt.Sprintf(`"m16n8k32.row.col.s32.%s.%s.s32"`, ptxTypes[a.Type], ptxTypes[b.Type])
 	}
-	k := j.newFragmentKernel(n/2, false)
+	k := j.newFragmentKernel(strips{cols: n / 2})
 	a.describe(k, "A")
 	b.describe(k, "B")
 	k.Define(gen.FromTypes, "MMA_KIND", kind)

@@ -81,44 +81,36 @@ func (j gemmJob) sumRegister() string {
 	return `"f"`
 }
 
-// newFragmentKernel starts a kernel that ends in fragments.cl, with strips this wide. A crowded
-// one has few registers beside its sums.
-func (j gemmJob) newFragmentKernel(stripCols int64, crowded bool) *gen.Kernel {
+// strips is how a kernel's sums lie in registers.
+type strips struct {
+	cols int64
+	// crowded sums leave few registers, and overlapped ones are finished during another multiply.
+	crowded, overlapped bool
+}
+
+// newFragmentKernel starts a kernel that ends in fragments.cl.
+func (j gemmJob) newFragmentKernel(s strips) *gen.Kernel {
 	// Odd widths would send wide vectors down the slow, unaligned path.
 	lanes := min(8, 16/j.written().Type.Size())
 	for j.N%lanes != 0 {
 		lanes /= 2
 	}
 	lanes = j.tunable("EPILOGUE_LANES", lanes, 1, 2, 4, 8)
-	widths := slices.DeleteFunc([]int64{32, 64, 128}, func(cols int64) bool { return stripCols%cols != 0 })
+
+	// Unrolling frees each piece's registers as it goes, and lets loads from memory start
+	// earlier. Only a short chain builds quickly that way.
+	chain := j.chainCost()
+	unrolled := lanes >= 4 && (chain.isNothing() || s.overlapped && !s.crowded && chain.streamed > 0 && chain.work <= 6)
 	// A wider piece has more loads in flight, if there are registers for them.
-	cols := int64(32)
-	if !crowded && lanes >= 4 && len(widths) > 1 && j.operandBytes() <= 2 {
+	cols, widths := int64(32), slices.DeleteFunc([]int64{32, 64, 128}, func(cols int64) bool { return s.cols%cols != 0 })
+	if !s.crowded && lanes >= 4 && len(widths) > 1 && chain.operandBytes <= map[bool]int64{false: 2, true: 4}[unrolled] {
 		cols = 64
 	}
-	// Unrolling frees each piece's registers as it goes, and costs little to build without a chain.
-	unrolled := map[bool]int64{true: 1}[j.isBare() && lanes >= 4]
 	k := j.newKernel(lanes)
 	k.Define(gen.FromTypes, "ELEMENT_BYTES", j.a.Type.Size())
 	k.Define(gen.FromTypes, "SUM_REGISTER", j.sumRegister())
 	k.Define(gen.FromVariant, "EPILOGUE_LANES", lanes)
 	k.Define(gen.FromVariant, "EPILOGUE_COLS", j.tunable("EPILOGUE_COLS", cols, widths...))
-	k.Define(gen.FromVariant, "EPILOGUE_UNROLLED", j.tunable("EPILOGUE_UNROLLED", unrolled, 0, 1))
+	k.Define(gen.FromVariant, "EPILOGUE_UNROLLED", j.tunable("EPILOGUE_UNROLLED", map[bool]int64{true: 1}[unrolled], 0, 1))
 	return k
-}
-
-// operandBytes is what the chain loads for each output.
-func (j gemmJob) operandBytes() (total int64) {
-	if j.stage.Finish && j.Beta != 0 {
-		total = j.C.Type.Size()
-	}
-	if j.stage.Finish && j.HasZeroPoints() {
-		total += op.I32.Size()
-	}
-	for _, step := range j.stage.Steps {
-		for _, operand := range step.Operands {
-			total += operand.Type.Size()
-		}
-	}
-	return total
 }

@@ -109,6 +109,9 @@ func (p *planner) tunable(name string, usual int64, allowed ...int64) int64 {
 // lenientTunable plans with the usual value where the override is invalid, for templates
 // that reject such values themselves.
 func (p *planner) lenientTunable(name string, usual int64, allowed ...int64) (value int64, valid bool) {
+	if !slices.Contains(allowed, usual) {
+		allowed = slices.Sorted(slices.Values(append(allowed, usual)))
+	}
 	text, overridden := p.override(name)
 	value, err := strconv.ParseInt(text, 10, 64)
 	if valid = err == nil && slices.Contains(allowed, value); !valid {

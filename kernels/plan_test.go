@@ -1,6 +1,7 @@
 package kernels
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 	"testing"
@@ -13,7 +14,8 @@ import (
 var (
 	cpu    = device.Info{Type: device.CPU, ComputeUnits: 2, MaxGroupSize: 4096, LocalBytes: 512 << 10}
 	gpu    = device.Info{Type: device.GPU, ComputeUnits: 132, MaxGroupSize: 1024, LocalBytes: 48 << 10, ComputeCapability: 90}
-	hopper = func() device.Info { d := gpu; d.Features = []string{featureWGMMA, featureHalf}; return d }()
+	hopper = func() device.Info { d := gpu; d.Features = []string{featureWGMMA, featureMMA, featureHalf}; return d }()
+	ampere = func() device.Info { d := gpu; d.ComputeCapability, d.Features = 80, []string{featureMMA}; return d }()
 )
 
 func tryPlan(t *testing.T, text string, info device.Info, fused bool, options Options) (Plan, error) {
@@ -56,6 +58,9 @@ func TestSelector(t *testing.T) {
 		{"gemm 15x16x17 --dt i8", hopper, "ref"}, {"gemm 16x16x16 --dt i8", cpu, "mmad"}, {"gemm 64x64x64", cpu, "reshaped"},
 		{"gemm 64x64x64", hopper, "tiled"}, {"gemm 64x64x64 --dt bf16", hopper, "hopper"}, {"gemm 64x64x64 --dt u8", hopper, "hopper"},
 		{"gemm 64x64x64 --dt f16", gpu, "tiled"}, {"gemm 64x64x64 --dt f16 --acc f16", hopper, "reshaped"},
+		{"gemm 64x64x64 --dt f16", ampere, "mma"}, {"gemm 64x64x64 --dt u8", ampere, "mma"}, {"gemm 64x64x64", ampere, "tiled"},
+		{"gemm 1x4096x4096 --dt f16", hopper, "gemv"}, {"gemm 8x4096x4096 --dt f16", hopper, "hopper"}, {"gemm 4096x8x4096", hopper, "gemv"},
+		{"gemm 2x512x512 --dt i8", cpu, "gemv"}, {"gemm 8x16x512 --dt i8", cpu, "mmad"},
 	} {
 		p := plan(t, c.problem, c.info, Options{})
 		if got := p.main().Variant; got != c.want || len(p.Choices) != len(gemmVariants) {
@@ -91,6 +96,50 @@ func TestMMADHeuristic(t *testing.T) {
 	} {
 		if got := plan(t, "gemm "+shape+" --dt i8", cpu, Options{}).main().macros(names); got != want {
 			t.Errorf("%s: %s, want %s", shape, got, want)
+		}
+	}
+}
+
+func TestDeepProblemsSplitKToFillTheDevice(t *testing.T) {
+	for problem, splits := range map[string]bool{
+		"gemm 8x512x500000 --dt f16": true, "gemm 1x512x500000": true, "gemm 64x64x100000": true,
+		"gemm 4096x4096x4096 --dt f16": false, "gemm 64x64x64": false, "gemm 32x512x512 --dt f16": false,
+	} {
+		p := plan(t, problem+" --post relu", hopper, Options{})
+		if main := p.main(); (main.Name == "gemm_finish") != splits || main.macros("HAS_FUSED_OPS") != "1" || main.Output.Name != Result {
+			t.Errorf("%s: the main kernel is %s", problem, main.Name)
+		}
+	}
+}
+
+func TestHopperTilingFollowsTheProblem(t *testing.T) {
+	for problem, want := range map[string]string{
+		"4096x4096x4096": "1 128 256", "16x4096x4096": "1 64 32", "8192x4096x1024 --trans nt --post bias,gelu_tanh": "2 64 256",
+	} {
+		if got := plan(t, "gemm "+problem+" --dt f16", hopper, Options{}).main().macros("WGMMA_TURNS WGMMA_TILE_M WGMMA_TILE_N"); got != want {
+			t.Errorf("%s: %s, want %s", problem, got, want)
+		}
+	}
+	_, err := tryPlan(t, "gemm 512x512x512 --dt f16", hopper, true, Options{Overrides: []jit.Macro{{Name: "WGMMA_TILE_M", Value: "256"}, {Name: "WGMMA_TILE_N", Value: "256"}}})
+	if err == nil || !strings.Contains(err.Error(), "WGMMA_TILE_N must be one of 32 64 96 128 160 192") {
+		t.Errorf("a tile too large for the registers gives %v", err)
+	}
+}
+
+// Tuning stores overrides, so each value that a plan offers must plan again as itself.
+func TestEveryOfferedTunableIsAccepted(t *testing.T) {
+	for _, c := range []struct{ problem, variant string }{
+		{"gemm 700x520x900 --dt f16 --post add", "hopper"}, {"gemm 700x520x900 --dt i8", "mma"}, {"gemm 700x520x900", "tiled"},
+		{"gemm 3x520x900", "gemv"}, {"reorder 9x301x77 --layout abc:acb", ""},
+	} {
+		for _, tunable := range plan(t, c.problem, hopper, Options{Variant: c.variant}).Tunables {
+			for _, value := range tunable.Allowed {
+				override := jit.Macro{Name: tunable.Name, Value: fmt.Sprint(value)}
+				p, err := tryPlan(t, c.problem, hopper, true, Options{Variant: c.variant, Overrides: []jit.Macro{override}})
+				if err != nil || !slices.ContainsFunc(p.Tunables, func(got Tunable) bool { return got.Name == tunable.Name && got.Value == value }) {
+					t.Errorf("%s -D %s=%d: %v", c.problem, tunable.Name, value, err)
+				}
+			}
 		}
 	}
 }

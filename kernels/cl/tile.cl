@@ -17,7 +17,7 @@
 
 // Spare vectors spread a row's readers over the banks.
 #define COLUMN_PITCH (JOINED_ROWS ? TILE_ROWS + NVECT : TILE_ROWS)
-#define SPARE_BEFORE(x) (JOINED_ROWS || JOINED_COLUMNS ? 0 : (x) / NVECT * NVECT)
+#define SPARE_BEFORE(x) (JOINED_ROWS || (JOINED_COLUMNS && TILE_ROWS % 2) ? 0 : (x) / NVECT * NVECT)
 #define TILE_INDEX(x, y) ((x) * COLUMN_PITCH + SPARE_BEFORE(x) + (y))
 #define TILE_SLOTS CEIL_DIV(TILE_INDEX(TILE_COLS + (JOINED_ROWS ? 0 : FRINGE), 0), NVECT)
 
@@ -40,10 +40,12 @@ INLINE uint2 find_fringe(uint element, uint width, uint height) {
   return (uint2)(width + element / TILE_ROWS, element % TILE_ROWS);
 }
 
-// Finds the element that lies a few places along the destination from (x, y).
-INLINE uint index_along(uint x, uint y, uint places) {
-  if (JOINED_ROWS) return TILE_INDEX(x + places, y) - (x + places) / TILE_COLS * (TILE_COLS * COLUMN_PITCH - 1);
-  return TILE_INDEX(x, y) + places * COLUMN_PITCH + SPARE_BEFORE(places);
+// Finds one lane of the vector that starts `skew` places along the destination from (x, y).
+INLINE uint index_along(uint x, uint y, uint skew, uint lane) {
+  if (!JOINED_ROWS) return TILE_INDEX(x, y) + skew * COLUMN_PITCH + lane * COLUMN_PITCH + (SPARE_BEFORE(NVECT) & (skew + lane));
+  const uint first = (x + skew) % TILE_COLS, start = TILE_INDEX(first, y + (x + skew) / TILE_COLS), to_next_row = 1 - TILE_COLS * COLUMN_PITCH;
+  // A lane lies a known number of rows on, or one more.
+  return (first >= TILE_COLS - lane % TILE_COLS ? start + to_next_row : start) + TILE_INDEX(lane % TILE_COLS, lane / TILE_COLS);
 }
 
 // Repeats a statement for each source n that goes through a tile.

@@ -25,8 +25,18 @@
 #define STASH_FRINGE(n) ELEMENTS_OF(n)[TILE_INDEX(at.s0, at.s1)] = fringe[pass].src##n.s0
 #define GATHER(n)                                                                                     \
   BY_LANE(SRC##n##_DATA_T) along##n;                                                                  \
-  UNROLL for (int i = 0; i < NVECT; i++) along##n.lane[i] = ELEMENTS_OF(n)[index_along(x, y, skew + i)]; \
+  UNROLL for (int i = 0; i < NVECT; i++) along##n.lane[i] = ELEMENTS_OF(n)[index_along(x, y, skew, i)]; \
   sources.src##n = along##n.all
+
+#if SKEWED_ROWS
+#define STASH_WHOLE_FRINGE                                                             \
+  UNROLL for (uint pass = 0; pass < FRINGE_PASSES; pass++) {                           \
+    const uint2 at = find_fringe(pass * TILE_GROUP_SIZE + item, width, height);        \
+    if (pass * TILE_GROUP_SIZE + item < FRINGE_ELEMENTS) { EACH_TILED(STASH_FRINGE); } \
+  }
+#else
+#define STASH_WHOLE_FRINGE (void)0
+#endif
 
 // The column that the epilogue knows a position by.
 INLINE INDEX_T named_col(INDEX_T row, INDEX_T col) { return SKEWED_ROWS ? row * SHEET_COLS + col : col; }
@@ -63,18 +73,17 @@ void transpose(SOURCE_PARAMS, __global DST_DATA_T *restrict dst FUSED_OPS_PARAMS
   }
 #endif
 
+  // The fringe goes first, which keeps its loads early, unless a joined tile's last vectors would overwrite it.
+  const bool fringe_last = SKEWED_ROWS && (JOINED_ROWS || JOINED_COLUMNS);
+  if (!fringe_last) STASH_WHOLE_FRINGE;
   UNROLL_ON_GPU for (uint pass = 0; pass < PASSES; pass++) {
     const uint2 at = find_vector(pass, item, TILE_ROWS);
     if (has_vector(pass, item) && (!SKEWED_ROWS || at.s0 < width)) { EACH_TILED(STASH); }
   }
-#if SKEWED_ROWS
-  // In a joined tile, vectors at the edge overlap the fringe.
-  if (JOINED_ROWS || JOINED_COLUMNS) barrier(CLK_LOCAL_MEM_FENCE);
-  UNROLL for (uint pass = 0; pass < FRINGE_PASSES; pass++) {
-    const uint2 at = find_fringe(pass * TILE_GROUP_SIZE + item, width, height);
-    if (pass * TILE_GROUP_SIZE + item < FRINGE_ELEMENTS) { EACH_TILED(STASH_FRINGE); }
+  if (fringe_last) {
+    barrier(CLK_LOCAL_MEM_FENCE);
+    STASH_WHOLE_FRINGE;
   }
-#endif
   barrier(CLK_LOCAL_MEM_FENCE);
 
   FOR_EACH_PASS(at_edge) {
