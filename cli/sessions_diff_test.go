@@ -53,6 +53,7 @@ func TestDiffAsAGate(t *testing.T) {
 	on := func(host, model string) func(*profiler.Result) {
 		return func(r *profiler.Result) { r.Host, r.Device.Name = host, model }
 	}
+	onCPU := madeUp{ns: ms, change: func(r *profiler.Result) { r.Device.Type = device.CPU }}
 	for name, c := range map[string]struct {
 		old, now []madeUp
 		code     int
@@ -65,6 +66,9 @@ func TestDiffAsAGate(t *testing.T) {
 		"faster":          {usual, []madeUp{{ns: ms / 2}}, 0, "-50.0%  faster"},
 		"the latest":      {usual, []madeUp{{ns: ms}, {ns: ms}, {ns: 2 * ms}}, 4, "+100.0%"},
 		"scattered":       {[]madeUp{{ns: 1.1 * ms}, {ns: 0.9 * ms}, {ns: ms}}, []madeUp{{ns: 1.1 * ms}}, 0, "+10.0%  within noise"},
+		"a short kernel":  {[]madeUp{{ns: 2280}}, []madeUp{{ns: 2420}}, 0, "+6.1%  within noise"},
+		"a CPU once":      {[]madeUp{onCPU}, []madeUp{{ns: 1.3 * ms, change: onCPU.change}}, 0, "+30.0%  within noise"},
+		"a steady CPU":    {slices.Repeat([]madeUp{onCPU}, 5), []madeUp{{ns: 1.3 * ms, change: onCPU.change}}, 4, "+30.0%  slower"},
 		"a later check":   {usual, []madeUp{{ns: 2 * ms}, {}}, 4, "+100.0%"},
 		"only a check":    {usual, []madeUp{{}}, 1, "not timed"},
 		"no times at all": {[]madeUp{{}}, usual, 1, "no times"},

@@ -1,10 +1,8 @@
 package sessions
 
 import (
-	"math"
 	"slices"
 
-	"gputop/device"
 	"gputop/profiler"
 )
 
@@ -43,11 +41,12 @@ func Changes(before, after profiler.Result, repeats ...[]Entry) (changes []Chang
 		case old.Status == "" && now.Status == "":
 			continue
 		case change.OldNS > 0 && change.NewNS > 0:
-			between := max(usualNoise(before.Device, old.Timing), usualNoise(after.Device, now.Timing))
+			var seen float64
+			wellKnown := false
 			for _, runs := range repeats {
-				between = max(between, scatter(runs, fusion))
+				seen, wellKnown = max(seen, scatter(runs, fusion)), wellKnown || len(runs) >= enoughRepeats
 			}
-			change.judge(old.Timing, now.Timing, between)
+			change.judge(old.Timing, now.Timing, max(seen, usualNoise(before.Device, old, wellKnown), usualNoise(after.Device, now, wellKnown)))
 		case change.OldNS > 0 || old.Status == profiler.OK && now.Status != profiler.OK:
 			change.Verdict = Lost
 		}
@@ -85,44 +84,4 @@ func (c *Change) judge(old, now *profiler.Timing, between float64) {
 	if float64(slow.MedianNS) > chance*float64(quick.MedianNS) {
 		c.Verdict = verdict
 	}
-}
-
-// usualNoise is how far apart separate runs fall, as a share. An interval cannot show that: clocks,
-// the placing of buffers and the rest of the host stay much the same for the length of a run.
-func usualNoise(info device.Info, timing *profiler.Timing) float64 {
-	const fewestSamples, shortNS = 6, 100_000
-	noise := 0.02
-	switch {
-	case timing.Samples < fewestSamples || len(timing.SamplesNS) == 0:
-		return 0.5
-	case info.Type == device.CPU:
-		noise = 0.15
-	case timing.MedianNS < shortNS:
-		noise = 0.04
-	}
-	sorted := slices.Sorted(slices.Values(timing.SamplesNS))
-	return max(noise, float64(sorted[len(sorted)*3/4]-sorted[len(sorted)/4])/float64(timing.MedianNS))
-}
-
-// scatter is about two standard deviations of the runs' medians, as a share, and unmoved by a rare stray.
-func scatter(runs []Entry, fusion string) float64 {
-	var logs []float64
-	for _, run := range runs {
-		if ns := run.Plan(fusion).MedianNS; ns > 0 {
-			logs = append(logs, math.Log(float64(ns)))
-		}
-	}
-	if len(logs) < 2 {
-		return 0
-	}
-	centre := middle(logs)
-	for i := range logs {
-		logs[i] = math.Abs(logs[i] - centre)
-	}
-	return math.Expm1(3 * middle(logs))
-}
-
-func middle(values []float64) float64 {
-	sorted := slices.Sorted(slices.Values(values))
-	return (sorted[(len(sorted)-1)/2] + sorted[len(sorted)/2]) / 2
 }

@@ -7,9 +7,6 @@ import (
 	"gputop/profiler"
 )
 
-// mostRepeats bounds how far back a run's likes are taken for its noise.
-const mostRepeats = 10
-
 // Diff compares two sessions. Its JSON is a contract with scripts.
 type Diff struct {
 	Format int    `json:"format"`

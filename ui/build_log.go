@@ -90,7 +90,7 @@ func addBuild(p *page, at place, raw bool) {
 		p.wrap("  ", role, wording.Resources(*r))
 	}
 	for _, entry := range kernel.Entries {
-		p.wrap("  ", draw.Plain, entry.Entry.String())
+		p.wrap("  ", draw.Plain, entry.String())
 		if entry.Resources != nil {
 			p.wrap("    ", draw.Faint, wording.Resources(*entry.Resources))
 		}

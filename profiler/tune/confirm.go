@@ -26,7 +26,6 @@ func (s *search) conclude(ctx context.Context) error {
 	if len(s.Trials) == 0 {
 		return nil
 	}
-	s.DefaultNS = s.Trials[0].MedianNS
 	switch {
 	case s.leader.MedianNS == 0:
 		s.Verdict = Failed

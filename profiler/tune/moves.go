@@ -1,6 +1,7 @@
 package tune
 
 import (
+	"fmt"
 	"maps"
 	"math"
 	"math/bits"
@@ -20,6 +21,8 @@ type change struct {
 type move struct {
 	change
 	from Trial
+	// goal spells the values that it leads to.
+	goal string
 	// distance is about how many doublings the change is.
 	distance float64
 	// later names the tunables whose ranges may depend on this one.
@@ -42,16 +45,34 @@ func (s *search) addMoves(from Trial, tunables []kernels.Tunable) {
 	if !s.admits(from.Setting) {
 		return
 	}
+	s.reach(spell(change{variant: from.Variant}, tunables))
 	for i, tunable := range tunables {
 		if _, pinned := s.pinned[tunable.Name]; pinned {
 			continue
 		}
 		for _, value := range tunable.Allowed {
-			if value != tunable.Value {
-				s.moves = append(s.moves, move{change{from.Variant, tunable.Name, value}, from, distance(tunable, value), tunables[i+1:]})
+			c := change{from.Variant, tunable.Name, value}
+			if goal := spell(c, tunables); !s.reached[goal] {
+				s.moves = append(s.moves, move{c, from, goal, distance(tunable, value), tunables[i+1:]})
 			}
 		}
 	}
+}
+
+func spell(c change, tunables []kernels.Tunable) string {
+	values := make([]int64, len(tunables))
+	for i, tunable := range tunables {
+		if values[i] = tunable.Value; tunable.Name == c.name {
+			values[i] = c.value
+		}
+	}
+	return fmt.Sprint(c.variant, values)
+}
+
+// reach drops every other way to the same values, which saves planning each of them.
+func (s *search) reach(goal string) {
+	s.reached[goal] = true
+	s.moves = slices.DeleteFunc(s.moves, func(m move) bool { return m.goal == goal })
 }
 
 // distance puts off odd values, the more so in a long range, since hardware favours powers of two.

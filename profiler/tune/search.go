@@ -5,7 +5,6 @@ import (
 	"context"
 	"crypto/sha256"
 	"fmt"
-	"math"
 	"slices"
 	"strconv"
 	"time"
@@ -15,8 +14,12 @@ import (
 	"gputop/profiler"
 )
 
-// A candidate is worth a try unless it is expected to take this many times the leader's time.
-const hopeless = 1.6
+const (
+	// A move is worth a try unless it is expected to take this many times the leader's time.
+	hopeless = 1.6
+	// Most variants are far slower than the default, so they get one turn in this many.
+	startEvery = 4
+)
 
 // search is a best-first walk over one plan's settings. Each step changes one tunable of a
 // setting that has been timed.
@@ -25,12 +28,14 @@ type search struct {
 	Outcome
 	problem *op.Problem
 	pinned  map[string]int64
-	// starts are tried before any move: the default, earlier winners, and each variant as it comes.
+	// starts are the default, earlier winners, and each variant as it comes.
 	starts []Setting
 	moves  []move
 	// effects has the ratio of times that each change gave when it was last tried.
 	effects map[change]float64
 	seen    map[[sha256.Size]byte]bool
+	// reached has the values of the settings that need no further move to them.
+	reached map[string]bool
 	leader  Trial
 
 	// firstCost is the wall time of the default's run, and repeatCost that of one with nothing to build.
@@ -40,7 +45,7 @@ type search struct {
 func (t *tuner) newSearch(fusion string) (s *search, err error) {
 	s = &search{
 		tuner: t, Outcome: Outcome{Fusion: fusion, Trials: []Trial{}}, starts: []Setting{{}},
-		pinned: map[string]int64{}, effects: map[change]float64{}, seen: map[[sha256.Size]byte]bool{},
+		pinned: map[string]int64{}, effects: map[change]float64{}, seen: map[[sha256.Size]byte]bool{}, reached: map[string]bool{},
 	}
 	if s.problem, err = t.Request.Parse(); err != nil {
 		return nil, err
@@ -69,23 +74,24 @@ func (t *tuner) newSearch(fusion string) (s *search, err error) {
 	return s, nil
 }
 
-// next takes the most promising candidate. A start has no move.
+// next takes a start that has won before, or else the most promising move, and now and then
+// another variant. A start has no move.
 func (s *search) next() (setting Setting, made move, found bool) {
-	if len(s.starts) > 0 {
-		setting, s.starts = s.starts[0], s.starts[1:]
-		return setting, move{}, true
-	}
-	at, least := -1, math.Inf(1)
+	at, least := -1, hopeless*float64(s.leader.MedianNS)
 	for i, m := range s.moves {
 		if expected := s.expect(m); expected < least {
 			at, least = i, expected
 		}
 	}
-	if at < 0 || least > hopeless*float64(s.leader.MedianNS) {
+	if len(s.starts) > 0 && (at < 0 || len(s.Trials)%startEvery == startEvery-1 || len(s.starts[0].Tunables) > len(s.pinned)) {
+		setting, s.starts = s.starts[0], s.starts[1:]
+		return setting, move{}, true
+	}
+	if at < 0 {
 		return Setting{}, move{}, false
 	}
 	made = s.moves[at]
-	s.moves = slices.Delete(s.moves, at, at+1)
+	s.reach(made.goal)
 	return s.apply(made), made, true
 }
 
@@ -134,6 +140,7 @@ func (s *search) leads(trial Trial) bool {
 
 func (s *search) learn(trial Trial, made move, tunables []kernels.Tunable) {
 	s.Trials = append(s.Trials, trial)
+	s.DefaultNS = s.Trials[0].MedianNS
 	if made.from.MedianNS > 0 {
 		s.effects[made.change] = float64(cmp.Or(trial.MedianNS, 2*made.from.MedianNS)) / float64(made.from.MedianNS)
 	}
@@ -145,7 +152,7 @@ func (s *search) learn(trial Trial, made move, tunables []kernels.Tunable) {
 		// What suits one plan's main kernel often suits the other's.
 		for _, other := range s.searches {
 			if other != s && other.admits(trial.Setting) {
-				other.starts, other.Exhausted = append(other.starts, trial.Setting), false
+				other.starts, other.Exhausted = slices.Insert(other.starts, min(1, len(other.starts)), trial.Setting), false
 			}
 		}
 	}

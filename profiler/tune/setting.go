@@ -73,7 +73,7 @@ func fingerprint(plan kernels.Plan) [sha256.Size]byte {
 		fmt.Fprintln(&all, launch.Grid, launch.BuildOptions, launch.Entry)
 		idle := map[string]bool{}
 		for _, t := range plan.Tunables {
-			idle[t.Name] = !launch.Source.Uses(t.Name)
+			idle[t.Name] = strings.Count(launch.Source.Text, t.Name) == 1
 		}
 		for line := range strings.Lines(launch.Source.Text) {
 			definition, defines := strings.CutPrefix(line, "#define ")

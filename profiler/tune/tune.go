@@ -142,9 +142,12 @@ func (t *tuner) explore(ctx context.Context) error {
 	}
 }
 
+// reserve is the time to confirm the plans that have a winner in sight.
 func (t *tuner) reserve() (total time.Duration) {
 	for _, s := range t.searches {
-		total += (duels + 1) * (2*s.repeatCost + s.duelBudget())
+		if len(s.finalists()) > 0 {
+			total += (duels + 1) * (2*s.repeatCost + s.duelBudget())
+		}
 	}
 	return min(total, t.Request.Budget/2)
 }

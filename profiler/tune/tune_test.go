@@ -170,7 +170,7 @@ func TestLuckInTheSearchIsNotAWin(t *testing.T) {
 func TestCandidatesThatFailAreListedAndNeverWin(t *testing.T) {
 	first, second := knobs(t)
 	for _, status := range []profiler.Status{profiler.Wrong, profiler.Crashed, profiler.TimedOut} {
-		job := within(time.Minute, profiler.FusionOn)
+		job := within(30*time.Second, profiler.FusionOn)
 		job.Request.Options.Variant = first.variant
 		plan := tuned(t, job, func(_ string, plan kernels.Plan, _ bool) (int64, profiler.Status) {
 			if first.turnedIn(plan) {

@@ -71,18 +71,3 @@ func writeJSON(out output, source Source) error {
 	out.printf("]}\n")
 	return nil
 }
-
-// changes spells what the user changed in a run's kernels, as flags of `gputop run`.
-func changes(run sessions.Run) string {
-	var words []string
-	if variant := run.Request.Options.Variant; variant != "" {
-		words = append(words, "--variant "+variant)
-	}
-	for _, override := range run.Overrides {
-		words = append(words, "-D "+override.Name+"="+override.Value)
-	}
-	for _, name := range run.EditedTemplates {
-		words = append(words, "edited "+name)
-	}
-	return strings.Join(words, " ")
-}

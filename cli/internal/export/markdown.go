@@ -1,14 +1,10 @@
 package export
 
 import (
-	"fmt"
 	"regexp"
-	"slices"
 	"strings"
 
 	"gputop/internal/text"
-	"gputop/internal/wording"
-	"gputop/profiler"
 )
 
 var (
@@ -55,23 +51,4 @@ func writeMarkdown(out output, source Source) error {
 		}
 	}
 	return nil
-}
-
-func findings(result profiler.Result) string {
-	if result.Speedup == nil {
-		return strings.Join(result.Explanation, " ")
-	}
-	return strings.TrimSpace("S" + wording.Speedup(*result.Speedup)[1:] + ". " + strings.Join(result.Explanation, " "))
-}
-
-func planSummary(result profiler.Result, plan profiler.Plan) string {
-	if plan.Timing == nil {
-		return wording.Outcome(plan)
-	}
-	figures := []string{
-		fmt.Sprintf("%s (%s to %s)", text.Duration(plan.MedianNS), text.Duration(plan.IntervalNS[0]), text.Duration(plan.IntervalNS[1])),
-		text.Duration(plan.HostPacedNS) + " host-paced", wording.Throughput(result, plan), text.Bandwidth(plan.BytesPerS), wording.Bound(*plan.Timing),
-		"on " + plan.Main().Variant, map[bool]string{true: "tuned"}[plan.Tuned],
-	}
-	return strings.Join(slices.DeleteFunc(figures, func(s string) bool { return s == "" }), ", ") + "; " + wording.Outcome(plan)
 }

@@ -99,13 +99,3 @@ func runNumbers(entries []sessions.Entry) map[string]int {
 	}
 	return numbers
 }
-
-func title(entry sessions.Entry) string {
-	return strings.TrimPrefix(entry.Name+": "+entry.Problem, ": ")
-}
-
-// setting says where, when and how a run was made.
-func setting(run sessions.Run) string {
-	return strings.TrimSuffix(fmt.Sprintf("%s on %s, driver %s, %s cache, seed %d, gputop %s, %s, with %s",
-		run.Device.Name, run.Host, run.Device.Driver, run.Cache, run.Seed, run.Record.Version, run.Record.At.Local().Format(minutes), changes(run)), ", with ")
-}
