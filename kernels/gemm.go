@@ -40,6 +40,7 @@ func (p *planner) planGEMM(stage op.Stage, out op.Tensor) {
 	var chosen *variant[gemmJob]
 	chosen, p.plan.Choices, p.plan.Unsupported = choose(gemmVariants, job, p.options.Variant)
 	if chosen != nil {
+		job.noteFallback(chosen.name)
 		job.planLineSums()
 		chosen.plan(job)
 	} else if refusal := job.halfRefusal(); refusal != "" {

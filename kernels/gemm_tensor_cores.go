@@ -1,6 +1,7 @@
 package kernels
 
 import (
+	"fmt"
 	"math"
 	"slices"
 
@@ -28,6 +29,24 @@ func (j gemmJob) tensorCoreRefusal() string {
 		return "counts rows, columns and tiles in 30 bits"
 	}
 	return ""
+}
+
+// noteFallback says so where a probe that failed keeps a problem off the best tensor cores.
+func (j gemmJob) noteFallback(chosen string) {
+	if j.options.Variant != "" || j.tensorCoreRefusal() != "" || chosen == "gemv" || chosen == "ref" {
+		return
+	}
+	for _, path := range []struct {
+		variant, refusal string
+		expected         bool
+	}{{"hopper", j.hopperRefusal(), j.device.ComputeCapability == 90}, {"mma", j.mmaRefusal(), j.device.ComputeCapability >= 80}} {
+		if path.variant == chosen {
+			return
+		}
+		if path.expected {
+			j.plan.Notes = append(j.plan.Notes, fmt.Sprintf("the GEMM fell back to the slower %s kernel: %s %s", chosen, path.variant, path.refusal))
+		}
+	}
 }
 
 // copyable is an operand as the tensor cores can take it.

@@ -41,6 +41,8 @@ type Plan struct {
 	Launches []Launch
 	// Choices says, for each variant of the main kernel, why it was or was not taken.
 	Choices []Choice
+	// Notes say where the device should have served better than it can.
+	Notes []string
 	// Unsupported is the reason why there are no launches.
 	Unsupported string
 	// Tunables are the parameters that an override may change, in the order of planning.

@@ -82,6 +82,20 @@ func TestForcedVariantSaysWhyItCannotServe(t *testing.T) {
 	}
 }
 
+func TestFallingBackIsNoted(t *testing.T) {
+	withoutWGMMA := gpu
+	withoutWGMMA.Features = []string{featureMMA}
+	for info, want := range map[*device.Info]int{&hopper: 0, &ampere: 0, &cpu: 0, &withoutWGMMA: 1, &gpu: 2} {
+		notes := plan(t, "gemm 64x64x64 --dt f16", *info, Options{}).Notes
+		if len(notes) != want || want > 0 && !strings.Contains(notes[0], "hopper needs wgmma") {
+			t.Errorf("with %v: %q", info.Features, notes)
+		}
+	}
+	if notes := plan(t, "gemm 64x64x64", gpu, Options{}).Notes; notes != nil {
+		t.Errorf("f32 never takes the tensor cores, but: %q", notes)
+	}
+}
+
 func TestMMADHeuristic(t *testing.T) {
 	const names = "SUB_GROUP_SIZE TILE_NUM TILE_SIZE_M TILE_SIZE_N TILE_SIZE_K OUTPUT_LEFTOVERS_M OUTPUT_LEFTOVERS_N OUTPUT_LEFTOVERS_K MMAD"
 	for shape, want := range map[string]string{

@@ -7,7 +7,7 @@
 // Tunables: EPILOGUE_LANES, the width of the loads and stores; EPILOGUE_COLS, the width of a
 // piece; EPILOGUE_UNROLLED.
 
-#include "gemm.cl"
+#include "split_k.cl"
 
 #define STRIP_SUMS (STRIP_COLS / 2)
 #define STRIP_PIECES (STRIP_COLS / EPILOGUE_COLS)

@@ -6,7 +6,7 @@
 //
 // Tunables: GEMV_GROUP_SIZE, GEMV_TEAM, GEMV_UNROLL and SPLIT_K.
 
-#include "gemm.cl"
+#include "split_k.cl"
 
 #if THIN_IS_A
 #define THIN GEMM_M

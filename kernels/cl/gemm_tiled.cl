@@ -6,7 +6,7 @@
 //
 // Tunables: BLOCK_M (64 or 128), BLOCK_N (64, 128 or 256), BLOCK_K (8 or 16) and SPLIT_K.
 
-#include "gemm.cl"
+#include "split_k.cl"
 
 #define ITEMS 256
 #define SQUARES_M (BLOCK_M / 64)
