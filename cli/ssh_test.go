@@ -2,6 +2,7 @@ package cli
 
 import (
 	"bytes"
+	"context"
 	"errors"
 	"io"
 	"os"
@@ -112,6 +113,25 @@ func TestACutConnectionIsReportedAndMadeAgain(t *testing.T) {
 	if result, err := a.profile(box, request); err != nil || !result.OK() || server.logins() != 2 {
 		t.Errorf("got %v and %+v, after %d logins", err, result.Plans, server.logins())
 	}
+}
+
+func TestALauncherQueuedOnAHostGoesWithTheClient(t *testing.T) {
+	server := startSSHServer(t, "")
+	client, err := worker.NewClientAlong(worker.Route{Host: "box", Via: []string{launcherScript(t, "echo queued >&2; sleep 1000; true")}, Binary: "gputop"})
+	if err != nil {
+		t.Fatal(err)
+	}
+	ctx, interrupt := context.WithCancel(t.Context())
+	defer interrupt()
+	err = client.Connect(ctx, func(line string) {
+		if line == "queued" {
+			interrupt()
+		}
+	})
+	if !errors.Is(err, context.Canceled) {
+		t.Errorf("got %v", err)
+	}
+	requireNoneLeft(t, "HOME="+server.home)
 }
 
 func TestOnePromptServesAWorkerThatCrashes(t *testing.T) {

@@ -49,8 +49,20 @@ find_gputop() {
 	fi
 }
 
+# A launcher in a queue reads no input, so it would not notice that the client has gone. A write
+# to the client does.
+watch_client() {
+	trap '' PIPE
+	while sleep 1 2>/dev/null && kill -0 $$ 2>/dev/null; do
+		echo >&2 || kill -s TERM -- -$$ || kill $$
+	done
+}
+
 # start [LAUNCHER...]
 start() {
+	if [ $# != 0 ]; then
+		watch_client </dev/null >/dev/null &
+	fi
 	say start
 	exec "$@" "$bin" worker
 }
