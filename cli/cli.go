@@ -3,7 +3,6 @@ package cli
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -17,7 +16,6 @@ import (
 	"syscall"
 
 	"github.com/alecthomas/kong"
-	"github.com/charmbracelet/x/term"
 
 	"gputop/internal/suggest"
 	"gputop/internal/version"
@@ -141,24 +139,4 @@ func checkCommand(model *kong.Application, args []string) error {
 		return fmt.Errorf("a problem goes after a command: gputop run %s", strings.Join(args, " "))
 	}
 	return suggest.Unknown("command", args[0], names)
-}
-
-// jsonFlag is shared by the commands that print.
-type jsonFlag struct {
-	JSON bool `help:"Print JSON instead of tables."`
-}
-
-func (a *app) print(flag jsonFlag, value any, table string) error {
-	if !flag.JSON {
-		_, err := io.WriteString(a.stdout, table)
-		return err
-	}
-	encoder := json.NewEncoder(a.stdout)
-	encoder.SetEscapeHTML(false)
-	return encoder.Encode(value)
-}
-
-func isTerminal(stream any) bool {
-	file, isFile := stream.(*os.File)
-	return isFile && term.IsTerminal(file.Fd())
 }
