@@ -3,6 +3,7 @@ package cli
 import (
 	"cmp"
 	"os"
+	"os/user"
 	"path/filepath"
 
 	"gputop/internal/version"
@@ -15,8 +16,15 @@ type storeCommands struct {
 	Sessions sessionsCommand `cmd:"" help:"List, show, compare, export and delete recorded runs."`
 }
 
+// dataHome never falls back on the current folder, even for a job that was started with no $HOME.
 func dataHome() string {
-	shared := cmp.Or(os.Getenv("XDG_DATA_HOME"), filepath.Join(os.Getenv("HOME"), ".local", "share"))
+	shared, home := os.Getenv("XDG_DATA_HOME"), os.Getenv("HOME")
+	if account, err := user.Current(); home == "" && err == nil {
+		home = account.HomeDir
+	}
+	if !filepath.IsAbs(shared) {
+		shared = filepath.Join(cmp.Or(home, "/"), ".local", "share")
+	}
 	return cmp.Or(os.Getenv("GPUTOP_HOME"), filepath.Join(shared, "gputop"))
 }
 

@@ -37,7 +37,7 @@ func (b *batch) open(m *model, it *item) tea.Cmd {
 	}
 	m.screen = nil
 	m.panes[0].rewind()
-	return tea.Batch(m.watchSources(), m.runAs(m.label(it), func(finished run) { b.keep(it, finished) }))
+	return m.runAs(m.label(it), func(finished run) { b.keep(it, finished) })
 }
 
 // runRest runs the listed problems that have no good result, in the file's order, from an index on.

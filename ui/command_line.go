@@ -37,7 +37,7 @@ func (m *model) acceptCommand(line string) (tea.Cmd, error) {
 	}
 	m.screen = nil
 	m.panes[0].rewind()
-	return tea.Batch(m.watchSources(), m.useDevice(wanted), m.runSetup()), nil
+	return tea.Batch(m.useDevice(wanted), m.runSetup()), nil
 }
 
 func (m *model) completeCommand(before string) []string {

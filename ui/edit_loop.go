@@ -126,5 +126,5 @@ func (m *model) reloadSources() tea.Cmd {
 		return nil
 	}
 	m.screen = nil
-	return tea.Batch(m.watchSources(), m.runSetup())
+	return m.runSetup()
 }

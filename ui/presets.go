@@ -37,7 +37,7 @@ func presetsScreen(*model) *panel {
 		}
 		m.screen = nil
 		m.panes[0].rewind()
-		return tea.Batch(m.watchSources(), m.runSetup()), nil
+		return m.runSetup(), nil
 	}
 	screen.keys = []binding{
 		{"enter", "run", "run this preset", func(m *model) tea.Cmd {

@@ -41,7 +41,7 @@ func (m *model) runAs(label sessions.Label, done func(run)) tea.Cmd {
 		started := m.planned
 		request := started.request
 		request.Assembly = true
-		return m.start("", m.runnerFor(m.setup).Labelled(label), request, func(m *model, result profiler.Result, err error) tea.Cmd {
+		return tea.Batch(m.watchSources(), m.start("", m.runnerFor(m.setup).Labelled(label), request, func(m *model, result profiler.Result, err error) tea.Cmd {
 			// The panes find each kernel's source by its place in the plans made here.
 			if err == nil && !slices.EqualFunc(result.Plans, started.plans, func(p profiler.Plan, own kernels.Plan) bool { return len(p.Kernels) == len(own.Launches) }) {
 				m.say(draw.Bad, "✗ the worker ran other kernels than those on show, so the device is opened again")
@@ -57,7 +57,7 @@ func (m *model) runAs(label sessions.Label, done func(run)) tea.Cmd {
 				done(*m.last)
 			}
 			return nil
-		})
+		}))
 	})
 }
 
