@@ -85,8 +85,8 @@ func BenchmarkAThousandRuns(plain *testing.B) {
 		if readings, err := b.client.Readings(b.Context(), b.info); err == nil && readings.UsedBytes != nil {
 			onDevice = append(onDevice, *readings.UsedBytes/1e6)
 		}
+		b.Logf("MB after every 200 runs: host %.0f, device %.0f", host, onDevice)
 	}
-	b.Logf("MB after every 200 runs: host %.0f, device %.0f", host, onDevice)
 	b.ReportMetric(host[4]/host[0], "host-1000/200")
 	if len(onDevice) == len(host) {
 		b.ReportMetric(onDevice[4]/onDevice[0], "device-1000/200")

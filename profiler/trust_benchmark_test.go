@@ -49,26 +49,29 @@ func (b bench) sized(onGPU, onCPU string) string {
 	return onGPU
 }
 
-// A fifth of the default budget, so the intervals are wider than a user's.
-const shortBudget = 400 * time.Millisecond
+// A tenth of the default budget, so the intervals are wider than a user's.
+const shortBudget = 200 * time.Millisecond
 
 func BenchmarkAPlanAgainstItself(plain *testing.B) {
 	b := newBench(plain)
 	problems := []string{
 		"reorder 16384 --post relu",
-		b.sized("gemm 1024x1024x256 --dt f16 --post bias,relu", "gemm 96x96x96 --post bias,relu"),
-		b.sized("gemm 2048x2048x64 --post relu", "reorder 400000 --post relu"),
-		b.sized("gemm 64x4096x1024 --dt i8 --post relu", "gemm 64x256x64 --dt i8 --post relu"),
+		b.sized("gemm 256x256x2048 --dt f16 --post bias,relu", "gemm 96x96x96 --post bias,relu"),
+		b.sized("gemm 1024x1024x4096 --post relu", "reorder 400000 --post relu"),
+		b.sized("gemm 16x2048x1024 --dt i8 --post relu", "gemm 64x256x64 --dt i8 --post relu"),
 	}
 	verdicts := map[string]float64{}
 	for try := range 100 {
 		request := profiler.Request{
 			Problem: problems[try/25], Fusion: []profiler.Fusion{profiler.FusionOn, profiler.FusionOff}[try%2],
-			Rival: &kernels.Options{}, Seed: uint64(try), Budget: shortBudget, NoPeaks: true,
+			Rival: &kernels.Options{}, Budget: shortBudget, NoPeaks: true,
 		}
 		speedup := b.run(request).Speedup
 		if verdicts[speedup.Verdict]++; speedup.Verdict == "faster" || speedup.Verdict == "slower" {
 			b.Logf("%s, fusion %s: %+v", request.Problem, request.Fusion, *speedup)
+		}
+		if try%25 == 24 {
+			b.Logf("after %s, at %s: %v", request.Problem, b.Elapsed().Round(time.Second), verdicts)
 		}
 	}
 	b.ReportMetric(verdicts["faster"]+verdicts["slower"], "%-called-different")
@@ -90,10 +93,10 @@ func BenchmarkThreePercentMoreWork(plain *testing.B) {
 	}
 	const tries = 10
 	var found, sum float64
-	for try := range uint64(tries) {
+	for range tries {
 		speedup := b.run(profiler.Request{
-			Problem: "activation " + b.sized("2097152", "64") + " --alg relu", Options: withChain(3200), Rival: new(withChain(3296)),
-			Seed: try, Budget: shortBudget, NoPeaks: true,
+			Problem: "activation " + b.sized("1048576", "64") + " --alg relu", Options: withChain(3200), Rival: new(withChain(3296)),
+			Budget: shortBudget, NoPeaks: true,
 		}).Speedup
 		if sum += speedup.Ratio; speedup.Verdict == "faster" {
 			found++
@@ -104,13 +107,15 @@ func BenchmarkThreePercentMoreWork(plain *testing.B) {
 }
 
 func BenchmarkTenSeparateRuns(plain *testing.B) {
-	var medians []int64
+	var fused, unfused []int64
 	for range 10 {
 		b := newBench(plain)
-		problem := b.sized("gemm 4096x4096x4096 --dt f16 --post bias,gelu_tanh,add", "gemm 256x256x256 --post bias,gelu_tanh,add")
-		medians = append(medians, b.run(profiler.Request{Problem: problem, Fusion: profiler.FusionOn, Seed: 1, NoPeaks: true}).Plans[0].MedianNS)
+		problem := b.sized("gemm 4096x4096x4096 --dt f16", "gemm 256x256x256") + " --post bias,gelu_tanh,add"
+		plans := b.run(profiler.Request{Problem: problem, Seed: 1, NoPeaks: true}).Plans
 		b.client.Close()
+		fused, unfused = append(fused, plans[0].MedianNS), append(unfused, plans[1].MedianNS)
+		b.Logf("%d and %d ns, from %d rounds", plans[0].MedianNS, plans[1].MedianNS, plans[0].Samples)
 	}
-	plain.Log(medians)
-	plain.ReportMetric(float64(slices.Max(medians))/float64(slices.Min(medians)), "slowest/fastest")
+	plain.ReportMetric(float64(slices.Max(fused))/float64(slices.Min(fused)), "fused-slowest/fastest")
+	plain.ReportMetric(float64(slices.Max(unfused))/float64(slices.Min(unfused)), "unfused-slowest/fastest")
 }

@@ -4,21 +4,17 @@ import (
 	"fmt"
 	"slices"
 
-	"gputop/device"
 	"gputop/kernels"
 	"gputop/kernels/jit"
 	"gputop/profiler"
 	"gputop/profiler/internal/programs"
-	"gputop/profiler/internal/timing"
 )
-
-var timingSource = programs.Source{Text: timing.Source}
 
 func sourceOf(launch kernels.Launch) programs.Source {
 	return programs.Source{Text: launch.Source.Text, Options: launch.BuildOptions}
 }
 
-// build takes all that the run will need at once, main kernels first since they take longest.
+// build takes every plan at once, main kernels first since they take longest.
 func (r *run) build() error {
 	r.share()
 	var mains, others []programs.Source
@@ -30,12 +26,6 @@ func (r *run) build() error {
 				others = append(others, sourceOf(launch))
 			}
 		}
-	}
-	if r.timed() && r.needsTimingProgram() {
-		others = append(others, timingSource)
-	}
-	if r.wantsPeaks() {
-		others = append(others, r.lackingPeaks().Sources()...)
 	}
 	built := r.programs.BuildAll(slices.Concat(mains, others), r.announceBuilds)
 	for _, p := range r.healthy() {
@@ -50,7 +40,7 @@ func (r *run) build() error {
 // announceBuilds names a plan only if no other has a build at work. If the compiler dies
 // before then, the client runs each plan alone to see whose fault it was.
 func (r *run) announceBuilds(running []programs.Source) {
-	progress := profiler.Progress{Phase: "building gputop's own kernels", Deadline: r.buildDeadline()}
+	progress := profiler.Progress{Deadline: r.buildDeadline()}
 	for _, p := range r.healthy() {
 		waiting := slices.IndexFunc(p.Launches, func(launch kernels.Launch) bool { return slices.Contains(running, sourceOf(launch)) })
 		switch {
@@ -63,17 +53,7 @@ func (r *run) announceBuilds(running []programs.Source) {
 			progress.Plan = profiler.WorkingOnBoth
 		}
 	}
-	if progress.Plan == "" {
-		progress.Plan, progress.Deadline = r.blameForOwnKernels(), max(progress.Deadline, usualBuildDeadline)
-	}
 	r.progress(progress)
-}
-
-func (r *run) blameForOwnKernels() string {
-	if r.wantsPeaks() {
-		return profiler.WorkingOnPeaks
-	}
-	return ""
 }
 
 func (r *run) takeBuild(p *plan, index int, b programs.Built) {
@@ -96,8 +76,4 @@ func explainBuildFailure(kernel profiler.Kernel, err error) string {
 		}
 	}
 	return fmt.Sprintf("%s: %v", kernel.Name, err)
-}
-
-func (r *run) needsTimingProgram() bool {
-	return r.info.Type != device.CPU || r.request.Cache == profiler.CacheCold
 }

@@ -3,6 +3,7 @@ package engine
 import (
 	"fmt"
 	"runtime"
+	"sync"
 	"syscall"
 	"time"
 
@@ -38,22 +39,28 @@ func watchConditions(info device.Info) (stop func() []string) {
 			return conditions{othersShare: readProcessorTimes().othersShareSince(began)}.warnings()
 		}
 	}
-	stopped, taken := make(chan struct{}), make(chan []device.Readings)
+	// A reading can be slow, and stop does not wait for one.
+	var mutex sync.Mutex
+	var readings []device.Readings
+	stopped := make(chan struct{})
 	go func() {
-		readings := []device.Readings{telemetry.Read(info.PCIAddress)}
 		for ticks := time.Tick(readingEvery); ; {
+			reading := telemetry.Read(info.PCIAddress)
+			mutex.Lock()
+			readings = append(readings, reading)
+			mutex.Unlock()
 			select {
 			case <-ticks:
-				readings = append(readings, telemetry.Read(info.PCIAddress))
 			case <-stopped:
-				taken <- readings
 				return
 			}
 		}
 	}()
 	return func() []string {
 		close(stopped)
-		return conditions{readings: <-taken, fullMHz: float64(info.ClockMHz)}.warnings()
+		mutex.Lock()
+		defer mutex.Unlock()
+		return conditions{readings: readings, fullMHz: float64(info.ClockMHz)}.warnings()
 	}
 }
 

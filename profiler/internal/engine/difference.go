@@ -7,7 +7,7 @@ import (
 )
 
 // mostPieces caps the comparison of two large answers, at evenly spread pieces.
-const mostPieces = 4
+const mostPieces = 16
 
 // compareAnswers measures the answer on the host against another plan's on the device.
 func (r *run) compareAnswers(other *plan) error {

@@ -61,6 +61,7 @@ func (e *Engine) Info() device.Info { return e.info }
 func (e *Engine) Run(request profiler.Request, progress func(profiler.Progress)) (profiler.Result, error) {
 	r := &run{Engine: e, request: request, progress: progress}
 	defer e.programs.Trim()
+	defer r.ownBuilds.Wait()
 	defer r.release()
 	for _, phase := range r.phases() {
 		err := phase()
@@ -90,7 +91,7 @@ func (r *run) phases() []func() error {
 		f := &fileRun{run: r}
 		return []func() error{r.outline, f.readLaunch, r.checkLimits, r.build, r.listEntries, f.bind, f.tryOnce, r.measure, f.checkBounds}
 	}
-	checking := []func() error{r.outline, r.planBreakdown, r.checkLimits, r.buildAndMakeInputs, r.allocate, r.verifyAll}
+	checking := []func() error{r.outline, r.planBreakdown, r.checkLimits, r.buildAndMakeInputs, r.startOwnBuilds, r.allocate, r.verifyAll}
 	if !r.timed() {
 		return checking
 	}

@@ -11,7 +11,7 @@ import (
 )
 
 // pieceBytes is how much of a buffer other than the answer is on the host at once.
-const pieceBytes = 16 << 20
+const pieceBytes = 4 << 20
 
 // execute runs the very kernels that get timed, one at a time, and reads back each output.
 func (r *run) execute(p *plan, inputs ref.Inputs) error {

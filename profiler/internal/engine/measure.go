@@ -12,17 +12,6 @@ import (
 
 const defaultBudget = 2 * time.Second
 
-func (r *run) timingSetup() (timing.Setup, error) {
-	setup := timing.Setup{Queue: r.queue, Device: r.info}
-	if r.needsTimingProgram() {
-		built := r.programs.Build(timingSource)
-		if setup.Program = built.Program; built.Err != nil {
-			return setup, fmt.Errorf("building the timing gate: %w", built.Err)
-		}
-	}
-	return setup, nil
-}
-
 func (r *run) measure() error {
 	setup, err := r.timingSetup()
 	if err != nil {

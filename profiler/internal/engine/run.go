@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"slices"
+	"sync"
 	"time"
 
 	"gputop/device"
@@ -34,7 +35,8 @@ type run struct {
 	// answer receives each plan's destination in turn, and piece a part of any other buffer.
 	answer, piece []byte
 	// owned is everything on the device that goes when the run ends.
-	owned []any
+	owned     []any
+	ownBuilds sync.WaitGroup
 }
 
 // plan is a kernels.Plan on its way through a run.

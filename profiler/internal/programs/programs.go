@@ -60,7 +60,7 @@ func (c *Cache) BuildAll(sources []Source, atWork func([]Source)) map[Source]Bui
 		source Source
 		built  Built
 	}
-	done, outcomes := map[Source]Built{}, make(chan outcome)
+	done, outcomes := map[Source]Built{}, make(chan outcome, 1)
 	var queued, running []Source
 	for _, s := range sources {
 		if b, found := c.kept.Get(s); found {
@@ -76,7 +76,12 @@ func (c *Cache) BuildAll(sources []Source, atWork func([]Source)) map[Source]Bui
 			atWork(running)
 		}
 		for _, s := range starting {
-			go func() { outcomes <- outcome{s, c.build(s)} }()
+			// On one thread, a compiler reuses the memory that it took for the last build.
+			if build := func() { outcomes <- outcome{s, c.build(s)} }; c.atOnce == 1 {
+				build()
+			} else {
+				go build()
+			}
 		}
 		o := <-outcomes
 		done[o.source], running = o.built, slices.DeleteFunc(running, func(s Source) bool { return s == o.source })

@@ -23,12 +23,16 @@ type sampler struct {
 	launches int
 	// hostPerLaunch is how long the host is allowed for each enqueue.
 	hostPerLaunch time.Duration
-	estimate      time.Duration
-	mostRepeats   int
+	// estimate is the least time seen for one run. Noise would size equal subjects' batches
+	// differently, and a longer batch catches more interruptions.
+	estimate time.Duration
+	// longest is how long a batch should last.
+	longest     time.Duration
+	mostRepeats int
 }
 
-func newSampler(subject Subject, t *tools) *sampler {
-	s := &sampler{Subject: subject, tools: t, launches: len(subject.Copies[0]), hostPerLaunch: 10 * time.Microsecond}
+func newSampler(subject Subject, t *tools, longest time.Duration) *sampler {
+	s := &sampler{Subject: subject, tools: t, longest: longest, launches: len(subject.Copies[0]), hostPerLaunch: 10 * time.Microsecond}
 	s.Events = make([][]device.Times, s.launches)
 	s.mostRepeats = max(1, mostLaunches/s.launches-1)
 	if s.Evict {
@@ -37,12 +41,12 @@ func newSampler(subject Subject, t *tools) *sampler {
 	return s
 }
 
-func (s *sampler) resize(batch time.Duration) {
+func (s *sampler) resize() {
 	perRepeat := max(s.estimate, 1)
 	if s.gated() {
 		perRepeat += s.hostPerLaunch * time.Duration(s.launches)
 	}
-	s.Repeats = min(max(1, int(batch/perRepeat)), s.mostRepeats)
+	s.Repeats = min(max(1, int(s.longest/perRepeat)), s.mostRepeats)
 }
 
 func (s *sampler) gated() bool {
@@ -78,7 +82,8 @@ func (s *sampler) sample() (ns float64, valid bool, err error) {
 		s.HostPacedNS = append(s.HostPacedNS, float64(b.wall)/float64(lead+repeats))
 	}
 	s.compareClocks(time.Duration(to-min(b.times[0].Queued, b.times[0].Start)), b.wall)
-	s.estimate = span / time.Duration(repeats)
+	s.estimate = min(s.estimate, max(1, span/time.Duration(repeats)))
+	s.resize()
 	return float64(span) / float64(repeats), true, nil
 }
 
@@ -102,7 +107,9 @@ func (s *sampler) traceEvents() error {
 		s.Events[i] = append(s.Events[i], t)
 	}
 	if s.estimate == 0 {
-		s.estimate = min(b.wall, time.Duration(max(1, b.times[len(b.times)-1].End-b.times[0].Start)))
+		// The wall time is never too short, whatever the timestamps say.
+		s.estimate = max(1, b.wall)
+		s.resize()
 	}
 	return nil
 }

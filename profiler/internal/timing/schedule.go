@@ -13,9 +13,9 @@ const (
 	// A card needs about this long to settle at its power limit, so tight intervals end no
 	// sooner, unless that is over half the budget.
 	settling = time.Second
-	// Sampling may end with this many rounds, once every interval is this share of its median.
-	enoughRounds, tightWidth = 20, 0.02
-	mostRounds               = 5000
+	// Sampling may end with this many rounds, once the intervals are these shares of their medians.
+	enoughRounds, tightTime, tightRatio = 20, 0.03, 0.02
+	mostRounds                          = 5000
 	// Host-paced batches go among the samples, so that they meet the same clocks.
 	roundsPerPacing = 7
 	mostEventPasses = 15
@@ -33,13 +33,11 @@ func (m *measurement) spent() float64 { return float64(time.Since(m.began)) / fl
 
 // warmUp brings clocks and caches to their working state, and sizes the batches.
 func (m *measurement) warmUp() error {
-	batch := min(longestBatch, m.Budget/time.Duration(64*max(2, len(m.samplers))))
 	for _, s := range m.samplers {
 		s.Announce(m.spent(), 0)
 		if err := s.traceEvents(); err != nil {
 			return err
 		}
-		s.resize(batch)
 	}
 	for m.spent() < warmUpEnds && time.Since(m.began) < settling/2 {
 		for _, s := range m.samplers {
@@ -47,7 +45,6 @@ func (m *measurement) warmUp() error {
 			if _, _, err := s.sample(); err != nil {
 				return err
 			}
-			s.resize(batch)
 		}
 	}
 	for _, s := range m.samplers {
@@ -108,12 +105,12 @@ func (m *measurement) sampleRound(order []*sampler) error {
 
 // tight looks only at widths. Stopping when a verdict appears would make false ones likelier.
 func (m *measurement) tight() bool {
-	narrow := func(values []float64) bool {
+	narrow := func(values []float64, width float64) bool {
 		centre, lo, hi := Median(values)
-		return hi-lo <= tightWidth*centre
+		return hi-lo <= width*centre
 	}
 	return !slices.ContainsFunc(m.samplers, func(s *sampler) bool {
-		return !narrow(s.NS) || !narrow(ratios(m.samplers[0].NS, s.NS))
+		return !narrow(s.NS, tightTime) || !narrow(ratios(m.samplers[0].NS, s.NS), tightRatio)
 	})
 }
 

@@ -10,8 +10,10 @@ import (
 )
 
 const (
-	confidence = 0.95
-	// fewestSamples is the fewest whose range holds the median with that confidence.
+	// A verdict is held to more than a time is, so that false ones stay well under 5% even
+	// where neighbouring rounds share their noise.
+	confidence, verdictConfidence = 0.95, 0.99
+	// fewestSamples is the fewest whose range holds the median with 95% confidence.
 	fewestSamples = 6
 	// A ratio must be clear of 1 by leastDifference to be called, and plans whose whole
 	// interval lies within sameWithin of 1 are the same.
@@ -19,7 +21,9 @@ const (
 )
 
 // Median comes with an interval that assumes nothing about the distribution.
-func Median(values []float64) (centre, lo, hi float64) {
+func Median(values []float64) (centre, lo, hi float64) { return medianWith(confidence, values) }
+
+func medianWith(confidence float64, values []float64) (centre, lo, hi float64) {
 	sample := benchmath.NewSample(slices.Clone(values), &benchmath.DefaultThresholds)
 	summary := benchmath.AssumeNothing.Summary(sample, confidence)
 	return summary.Center, max(summary.Lo, slices.Min(values)), min(summary.Hi, slices.Max(values))
@@ -39,7 +43,7 @@ func Compare(first, second []float64) *profiler.Speedup {
 	firstNS, _, _ := Median(first)
 	secondNS, _, _ := Median(second)
 	ratio := math.Round(secondNS) / max(1, math.Round(firstNS))
-	_, lo, hi := Median(ratios(first, second))
+	_, lo, hi := medianWith(verdictConfidence, ratios(first, second))
 	lo, hi = min(lo, ratio), max(hi, ratio)
 
 	speedup := &profiler.Speedup{Ratio: ratio, Interval: [2]float64{lo, hi}, Verdict: "unclear"}

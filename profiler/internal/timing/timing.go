@@ -57,7 +57,7 @@ func Measure(setup Setup, subjects ...Subject) ([]*Series, error) {
 	m := &measurement{Setup: setup, began: time.Now()}
 	var all []*Series
 	for _, subject := range subjects {
-		s := newSampler(subject, tools)
+		s := newSampler(subject, tools, min(longestBatch, setup.Budget/time.Duration(64*max(2, len(subjects)))))
 		m.samplers, all = append(m.samplers, s), append(all, &s.Series)
 	}
 	for _, phase := range []func() error{m.warmUp, m.sampleInTurn, m.traceEvents} {

@@ -1,0 +1,41 @@
+package engine
+
+import (
+	"fmt"
+
+	"gputop/device"
+	"gputop/profiler"
+	"gputop/profiler/internal/programs"
+	"gputop/profiler/internal/timing"
+)
+
+var timingSource = programs.Source{Text: timing.Source}
+
+// startOwnBuilds has the gate and the micro-kernels built while the plans are checked. A CPU
+// has no cores to spare for that, and builds each when it is needed.
+func (r *run) startOwnBuilds() error {
+	if r.wantsPeaks() && r.info.Type != device.CPU {
+		sources := append(r.lackingPeaks().Sources(), timingSource)
+		r.ownBuilds.Go(func() { r.programs.BuildAll(sources, nil) })
+	}
+	return nil
+}
+
+// timingSetup waits for those builds, so that none runs during a measurement.
+func (r *run) timingSetup() (timing.Setup, error) {
+	progress := profiler.Progress{Phase: "building gputop's own kernels", Deadline: usualBuildDeadline}
+	if r.wantsPeaks() {
+		progress.Plan = profiler.WorkingOnPeaks
+	}
+	r.progress(progress)
+	r.ownBuilds.Wait()
+	setup := timing.Setup{Queue: r.queue, Device: r.info}
+	if r.info.Type == device.CPU && r.request.Cache != profiler.CacheCold {
+		return setup, nil
+	}
+	built := r.programs.Build(timingSource)
+	if setup.Program = built.Program; built.Err != nil {
+		return setup, fmt.Errorf("building the timing gate: %w", built.Err)
+	}
+	return setup, nil
+}
