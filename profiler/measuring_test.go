@@ -183,3 +183,13 @@ func TestMemoryLimitsAreCheckedBeforeAnythingIsBuiltOrMade(t *testing.T) {
 		}
 	}
 }
+
+func TestASplitGEMMIsStillBoundByItsProducts(t *testing.T) {
+	t.Parallel()
+	request := briefly(check("gemm 16x16x512", "tiled", "SPLIT_K=2"))
+	request.Peaks = &profiler.Peaks{BytesPerS: 1e18, CacheBytesPerS: 1e18, LaunchNS: 1, Compute: []profiler.ComputePeak{{Type: op.F32, Unit: "fma", OpsPerS: 1e9}}}
+	plan := mustVerify(t, request).Plans[0]
+	if plan.Launches() != 2 || plan.Bound.By != "compute" || plan.Bound.LeastNS != 2*16*16*512+1 {
+		t.Errorf("%d launches, %+v", plan.Launches(), *plan.Bound)
+	}
+}

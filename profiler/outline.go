@@ -44,6 +44,11 @@ func outlineProblem(result Result, request Request, info device.Info) (Result, [
 		if err != nil {
 			return Result{}, nil, BadInput(err)
 		}
+		for _, note := range plan.Notes {
+			if !slices.Contains(result.Warnings, note) {
+				result.Warnings = append(result.Warnings, note)
+			}
+		}
 		plans = append(plans, plan)
 		outline := outlinePlan(name, plan, request.Goal)
 		outline.Tuned = tuned

@@ -57,7 +57,8 @@ func (m Model) limits(launch kernels.Launch, resident bool, intermediate map[str
 	if outside < all {
 		limits[profiler.ByCache] = 1e9 * float64(all) / m.Peaks.CacheBytesPerS
 	}
-	if peak := m.Peaks.OpsPerS(m.Problem); peak > 0 && launch.Role == kernels.RoleMain && m.Problem.Kind == op.GEMM {
+	// With K split, the launch that multiplies is a helper.
+	if peak := m.Peaks.OpsPerS(m.Problem); peak > 0 && launch.Name == "gemm_"+launch.Variant {
 		limits[profiler.ByCompute] = 1e9 * m.Problem.Operations() / peak
 	}
 	return limits

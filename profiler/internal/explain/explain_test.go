@@ -26,14 +26,14 @@ func model(t *testing.T, text string, cache profiler.Cache) Model {
 
 // planOf has a launch for each stage, which reads the sources or the stage before.
 func planOf(p *op.Problem) (plan kernels.Plan) {
-	reads, role, stages := p.Sources, kernels.RoleMain, len(p.Stages(false))
+	reads, name, stages := p.Sources, string(p.Kind)+"_some", len(p.Stages(false))
 	for i := range stages {
 		out := p.Dst
 		if out.Name = "scratch"; i == stages-1 {
 			out.Name = kernels.Result
 		}
-		plan.Launches = append(plan.Launches, kernels.Launch{Role: role, Args: append([]op.Tensor{out}, reads...), Output: out})
-		reads, role = []op.Tensor{out}, kernels.RolePost
+		plan.Launches = append(plan.Launches, kernels.Launch{Name: name, Variant: "some", Args: append([]op.Tensor{out}, reads...), Output: out})
+		reads, name = []op.Tensor{out}, "post"
 	}
 	return plan
 }

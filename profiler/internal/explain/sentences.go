@@ -6,6 +6,7 @@ import (
 	"github.com/dustin/go-humanize/english"
 
 	"gputop/internal/text"
+	"gputop/kernels"
 	"gputop/profiler"
 )
 
@@ -45,8 +46,8 @@ func Comparison(result profiler.Result) []string {
 	switch {
 	case float64(saved+noise) < shortOfPrediction*float64(p.SavedNS) || result.Speedup.Verdict == "slower":
 		return append(sentences, "The gain falls short: "+changes(fused.Main(), unfused.Main())+".")
-	case result.Speedup.Ratio < 1.1 && mainShare(unfused) > 0.85:
-		return append(sentences, fmt.Sprintf("There was little to gain, since the main kernel takes %.0f%% of the unfused plan's time.", 100*mainShare(unfused)))
+	case result.Speedup.Ratio < 1.1 && chainShare(unfused) < 0.15:
+		return append(sentences, fmt.Sprintf("There was little to gain, since the chain's kernels take only %.0f%% of the unfused plan's time.", 100*chainShare(unfused)))
 	case float64(saved-noise) > 1.5*float64(p.SavedNS) && result.Speedup.Verdict == "faster":
 		return append(sentences, "It gains more than predicted because the kernels that it removes ran below the peaks.")
 	}
@@ -81,14 +82,14 @@ func limit(b *profiler.Bound) string {
 	return b.By
 }
 
-func mainShare(plan profiler.Plan) float64 {
-	var total int64
+func chainShare(plan profiler.Plan) float64 {
+	spent := map[bool]int64{}
 	for _, kernel := range plan.Kernels {
 		if kernel.Events != nil {
-			total += kernel.Events.StartToEndNS
+			spent[kernel.Role == kernels.RolePost] += kernel.Events.StartToEndNS
 		}
 	}
-	return float64(plan.Main().Events.StartToEndNS) / float64(max(1, total))
+	return float64(spent[true]) / float64(max(1, spent[true]+spent[false]))
 }
 
 // changes lists how the main kernel differs once it carries the chain.

@@ -13,6 +13,8 @@ type batch struct {
 	times []device.Times
 	// wall is the host's time from the first enqueue to the end.
 	wall time.Duration
+	// held is how long the gate was shut.
+	held time.Duration
 	// late says that the gate opened before the last enqueue.
 	late bool
 }
@@ -42,7 +44,7 @@ func (s *sampler) submit(runs int, gated bool, marked func(position int) bool) (
 	}
 	err = errors.Join(err, s.queue.Finish())
 	if b.wall = time.Since(began); gated && err == nil {
-		err = s.gate.learn()
+		b.held, err = s.gate.learn()
 	}
 	b.times = make([]device.Times, len(events))
 	for i := 0; i < len(events) && err == nil; i++ {

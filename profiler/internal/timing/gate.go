@@ -37,12 +37,12 @@ func (g *gate) shut(length time.Duration) (err error) {
 }
 
 // learn takes the device's speed from a gate that has ended, and releases it.
-func (g *gate) learn() error {
+func (g *gate) learn() (lasted time.Duration, err error) {
 	defer g.queue.Release(g.kernel)
 	defer g.queue.Release(g.event)
 	times, err := g.queue.Times(g.event)
 	if times.End > times.Start {
 		g.nsPerSpin = float64(times.End-times.Start) / float64(g.spins)
 	}
-	return err
+	return time.Duration(max(0, times.End-times.Start)), err
 }

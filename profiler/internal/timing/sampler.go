@@ -1,6 +1,7 @@
 package timing
 
 import (
+	"cmp"
 	"time"
 
 	"gputop/device"
@@ -41,8 +42,12 @@ func newSampler(subject Subject, t *tools, longest time.Duration) *sampler {
 	return s
 }
 
-func (s *sampler) resize() {
-	perRepeat := max(s.estimate, 1)
+// resize takes in one run's time from a batch of runs. The wall clock keeps a false time from
+// making batches long enough for a watchdog to notice.
+func (s *sampler) resize(seen time.Duration, b batch, runs int) {
+	seen = max(1, seen, (b.wall-b.held)/time.Duration(2*runs))
+	s.estimate = min(seen, cmp.Or(s.estimate, seen))
+	perRepeat := s.estimate
 	if s.gated() {
 		perRepeat += s.hostPerLaunch * time.Duration(s.launches)
 	}
@@ -82,8 +87,7 @@ func (s *sampler) sample() (ns float64, valid bool, err error) {
 		s.HostPacedNS = append(s.HostPacedNS, float64(b.wall)/float64(lead+repeats))
 	}
 	s.compareClocks(time.Duration(to-min(b.times[0].Queued, b.times[0].Start)), b.wall)
-	s.estimate = min(s.estimate, max(1, span/time.Duration(repeats)))
-	s.resize()
+	s.resize(span/time.Duration(repeats), b, lead+repeats)
 	return float64(span) / float64(repeats), true, nil
 }
 
@@ -107,9 +111,7 @@ func (s *sampler) traceEvents() error {
 		s.Events[i] = append(s.Events[i], t)
 	}
 	if s.estimate == 0 {
-		// The wall time is never too short, whatever the timestamps say.
-		s.estimate = max(1, b.wall)
-		s.resize()
+		s.resize(min(b.wall, time.Duration(b.times[len(b.times)-1].End-b.times[0].Start)), b, 1)
 	}
 	return nil
 }
