@@ -73,7 +73,7 @@ func exportOfHostileRun(t *testing.T, format string) string {
 func TestPagesKeepTextAsText(t *testing.T) {
 	for format, want := range map[string][]string{
 		"html": {"log =cmd", "&lt;script&gt;", "HAS_FUSED_OPS", `<rect width="50.00%"`, "<polyline"},
-		"md":   {`=cmd\|'`, `&lt;script&gt;`, `\[a\](http:/\/x.example) \*\*b\*\* \# c`, "| 5.00 us | 10.0 us |"},
+		"md":   {`=cmd\|'`, `&lt;script&gt;`, `\[a\](http:/\/x.example) \*\*b\*\* \# c`, "@&#8288;x", "| 5.00 us | 10.0 us |"},
 	} {
 		page := exportOfHostileRun(t, format)
 		if requireAll(t, page, want...); strings.Contains(page, "<script") || strings.Contains(page, "<i>") {

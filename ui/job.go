@@ -96,7 +96,11 @@ func (m *model) cancelJob() {
 
 func (j *job) line(width int) draw.Line {
 	line := draw.Line{draw.Spaces(1)}.Then(draw.Bar(draw.Accent, j.progress.Done, min(24, width/5))...)
-	line = line.Then(draw.Plain.Of(" " + j.label + wording.Progress(j.progress)))
+	doing := j.progress.Phase // The bar has the share.
+	if j.progress.Done == 0 {
+		doing = wording.Progress(j.progress)
+	}
+	line = line.Then(draw.Plain.Of(" " + j.label + doing))
 	for _, plan := range []string{profiler.Fused, profiler.Unfused} {
 		if estimate := j.estimates[plan]; estimate > 0 {
 			line = line.Then(planRole(plan).Of(fmt.Sprintf("  %s ~%s", plan, text.Duration(estimate))))

@@ -43,7 +43,7 @@ func writeCSV(out output, source Source) error {
 
 func csvValues(run sessions.Run, plan profiler.Plan) map[string]string {
 	v := map[string]string{
-		"run": run.Record.ID, "at": run.Record.At.Format(time.RFC3339), "name": run.Record.Name, "count": fmt.Sprint(max(1, run.Record.Count)),
+		"run": run.Record.ID, "at": run.Record.At.UTC().Format(time.RFC3339), "name": run.Record.Name, "count": fmt.Sprint(max(1, run.Record.Count)),
 		"problem": run.Problem, "changes": changes(run), "cache": string(run.Cache), "device": run.Device.Name, "driver": run.Device.Driver,
 		"host": run.Host, "version": run.Record.Version, "fusion": plan.Fusion, "status": string(plan.Status), "reason": plan.Reason,
 		"variant": plan.Main().Variant, "tuned": fmt.Sprint(plan.Tuned), "launches": fmt.Sprint(plan.Launches()),

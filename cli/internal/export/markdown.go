@@ -8,11 +8,12 @@ import (
 )
 
 var (
-	// markup has every character that can start a construct within a line, bare links and mentions included.
-	markup = regexp.MustCompile("[\\\\`*_\\[\\]|~#!$@]|://|(?i)www\\.")
+	// markup has every character that can start a construct within a line, bare links included.
+	markup = regexp.MustCompile("[\\\\`*_\\[\\]|~#!$]|://|(?i)www\\.")
 	// opener is what would make a list or a rule of a line.
-	opener   = regexp.MustCompile(`^(\d*)([-+=.)])(\D|$)`)
-	entities = strings.NewReplacer("&", "&amp;", "<", "&lt;", ">", "&gt;")
+	opener = regexp.MustCompile(`^(\d*)([-+=.)])(\D|$)`)
+	// No escape keeps an address or a mention from becoming a link, but an unseen word joiner does.
+	entities = strings.NewReplacer("&", "&amp;", "<", "&lt;", ">", "&gt;", "@", "@&#8288;")
 )
 
 func literal(s string) string {
