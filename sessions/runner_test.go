@@ -1,10 +1,13 @@
 package sessions
 
 import (
+	"errors"
 	"os"
 	"strings"
 	"testing"
+	"time"
 
+	"gputop/kernels"
 	"gputop/profiler"
 	"gputop/profiler/tune"
 )
@@ -35,6 +38,24 @@ func TestTuningHoldsForOneProblemDeviceAndDriver(t *testing.T) {
 	}
 	if save(t, r, tune.Default, tune.Setting{}); mustRun(t, r, layer).Plans[0].Tuned {
 		t.Error("a winner that lost to the default should be dropped")
+	}
+}
+
+func TestTuneStoresEachPlansWinnerAndRecordsNothing(t *testing.T) {
+	r := runnerIn(t.TempDir())
+	request := profiler.Request{Problem: layer, Budget: time.Hour, Options: kernels.Options{Variant: "ref"}}
+	_, err := r.Tune(t.Context(), request, func(tune.Progress) {})
+	if names, _ := r.Store.Names(); err != nil || len(names) > 0 {
+		t.Fatalf("got %v, and sessions %v", err, names)
+	}
+	for _, plan := range mustRun(t, r, layer).Plans {
+		if !plan.Tuned || plan.Main().Variant != "ref" {
+			t.Errorf("the %s plan is on %s", plan.Fusion, plan.Main().Variant)
+		}
+	}
+	r.Store.Home = os.DevNull
+	if result, err := r.Tune(t.Context(), request, func(tune.Progress) {}); !errors.Is(err, ErrNotStored) || result.Plans[0].Verdict != tune.Faster {
+		t.Errorf("a winner that cannot be stored should still be given: %v", err)
 	}
 }
 
