@@ -51,12 +51,8 @@ func (*buildCommand) Help() string {
 }
 
 func (c *buildCommand) request() (request profiler.Request, err error) {
-	for _, definition := range c.Define {
-		override, err := jit.ParseOverride(definition)
-		if err != nil {
-			return request, fmt.Errorf("-D: %w", err)
-		}
-		request.Options.Overrides = jit.Override(request.Options.Overrides, []jit.Macro{override})
+	if request.Options.Overrides, err = withDefinitions(nil, c.Define); err != nil {
+		return request, err
 	}
 	if request.File, err = c.read(c.File); err != nil {
 		return request, err
@@ -81,4 +77,16 @@ func (c *buildCommand) Run(a *app) error {
 		return err
 	}
 	return failureOf(result)
+}
+
+// withDefinitions applies each -D in turn.
+func withDefinitions(overrides []jit.Macro, definitions []string) ([]jit.Macro, error) {
+	for _, definition := range definitions {
+		override, err := jit.ParseOverride(definition)
+		if err != nil {
+			return nil, fmt.Errorf("-D: %w", err)
+		}
+		overrides = jit.Override(overrides, []jit.Macro{override})
+	}
+	return overrides, nil
 }

@@ -31,10 +31,11 @@ func (p *page) comparison(result profiler.Result) {
 
 func (p *page) breakdown(b profiler.Breakdown, unfused profiler.Plan) {
 	start := profiler.Saving{Status: unfused.Status, Launches: unfused.Launches()}
+	headings := []string{"fused so far", "status", "launches"}
 	if unfused.Timing != nil {
-		start.MedianNS = unfused.MedianNS
+		start.MedianNS, headings = unfused.MedianNS, append(headings, "time", "saves", "95% interval")
 	}
-	rows := [][]string{{"fused so far", "status", "launches", "time", "saves", "95% interval"}, savingRow("nothing", start)}
+	rows := [][]string{headings, savingRow("nothing", start)}
 	for _, step := range b.Steps {
 		rows = append(rows, savingRow("+ "+step.Step, step))
 	}
