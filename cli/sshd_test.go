@@ -120,7 +120,7 @@ func (s *sshServer) cut() {
 }
 
 func (s *sshServer) copies() []string {
-	paths, _ := filepath.Glob(s.home + "/.cache/gputop/*")
+	paths, _ := filepath.Glob(s.home + "/.cache/gputop/gputop-*")
 	return paths
 }
 
