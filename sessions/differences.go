@@ -71,13 +71,14 @@ func edits(run Run) map[string]string {
 	return names
 }
 
-// addPlan compares macros only between kernels of one name: another variant's have nothing in common.
+// addPlan compares macros, the main kernel's first, only within one variant: another's have nothing in common.
 func (list *differences) addPlan(old, now profiler.Plan) {
 	tuned := map[bool]string{true: "tuned", false: "untuned"}
 	list.add(Difference{What: "variant", Fusion: old.Fusion}, old.Main().Variant, now.Main().Variant)
 	list.add(Difference{What: "tuning", Fusion: old.Fusion}, tuned[old.Tuned], tuned[now.Tuned])
 	list.addByName(Difference{What: "kernel", Fusion: old.Fusion}, sideKernels(old), sideKernels(now))
-	for _, kernel := range old.Kernels {
+	others := slices.DeleteFunc(slices.Clone(old.Kernels), func(k profiler.Kernel) bool { return k.Name == old.Main().Name })
+	for _, kernel := range append([]profiler.Kernel{old.Main()}, others...) {
 		if at := slices.IndexFunc(now.Kernels, func(k profiler.Kernel) bool { return k.Name == kernel.Name && k.Variant == kernel.Variant }); at >= 0 {
 			list.addByName(Difference{What: "macro", Fusion: old.Fusion, Kernel: kernel.Name}, macrosOf(kernel), macrosOf(now.Kernels[at]))
 		}
