@@ -2,10 +2,8 @@ package cli
 
 import (
 	"errors"
-	"fmt"
 
 	"gputop/internal/kerneldir"
-	"gputop/kernels/jit"
 	"gputop/profiler"
 	"gputop/profiler/report"
 )
@@ -80,13 +78,3 @@ func (c *buildCommand) Run(a *app) error {
 }
 
 // withDefinitions applies each -D in turn.
-func withDefinitions(overrides []jit.Macro, definitions []string) ([]jit.Macro, error) {
-	for _, definition := range definitions {
-		override, err := jit.ParseOverride(definition)
-		if err != nil {
-			return nil, fmt.Errorf("-D: %w", err)
-		}
-		overrides = jit.Override(overrides, []jit.Macro{override})
-	}
-	return overrides, nil
-}

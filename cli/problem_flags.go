@@ -125,12 +125,8 @@ func (f *kernelFlags) options(options kernels.Options) (_ kernels.Options, err e
 	if f.Variant != "" {
 		options.Variant = f.Variant
 	}
-	for _, definition := range f.Define {
-		override, err := jit.ParseOverride(definition)
-		if err != nil {
-			return options, fmt.Errorf("-D: %w", err)
-		}
-		options.Overrides = jit.Override(options.Overrides, []jit.Macro{override})
+	if options.Overrides, err = withDefinitions(options.Overrides, f.Define); err != nil {
+		return options, err
 	}
 	if f.KernelDir != "" {
 		if options.Templates, err = kerneldir.Read(f.KernelDir); err != nil {
@@ -138,4 +134,15 @@ func (f *kernelFlags) options(options kernels.Options) (_ kernels.Options, err e
 		}
 	}
 	return options, nil
+}
+
+func withDefinitions(overrides []jit.Macro, definitions []string) ([]jit.Macro, error) {
+	for _, definition := range definitions {
+		override, err := jit.ParseOverride(definition)
+		if err != nil {
+			return nil, fmt.Errorf("-D: %w", err)
+		}
+		overrides = jit.Override(overrides, []jit.Macro{override})
+	}
+	return overrides, nil
 }

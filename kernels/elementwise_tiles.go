@@ -13,7 +13,9 @@ const (
 	mostTileElements = 8192
 	sectorBytes      = 32
 	// The longest row and column that are worth joining to the next.
-	shortRow, shortColumn = 40, 72
+	shortRow, shortColumn = 40, 128
+	// mostPasses bounds the vectors that a work-item holds.
+	mostPasses = 10
 )
 
 // findTransposition also says which sources go through the tile: those laid out like the
@@ -40,11 +42,11 @@ type tiling struct {
 func (j elementwiseJob) planTiles(lanes int64, sheets gen.Transposition, tiled [2]bool) {
 	joins := func(side string, line, other, short int64, adjoins bool) bool {
 		_, overridden := j.override(side)
-		return !overridden && !j.onCPU() && adjoins && line <= short && line%lanes != 0 && other > shortColumn
+		return !overridden && !j.onCPU() && adjoins && line <= short && line%lanes != 0 && other > max(line, shortRow)
 	}
 	t := tiling{Transposition: sheets}
 	t.joinedRows = joins("TILE_COLS", t.Cols, t.Depth, shortRow, t.RowsAdjoin)
-	t.joinedColumns = joins("TILE_ROWS", t.Depth, t.Cols, shortColumn, t.ColumnsAdjoin)
+	t.joinedColumns = !t.joinedRows && joins("TILE_ROWS", t.Depth, t.Cols, shortColumn, t.ColumnsAdjoin)
 	if !t.joinedRows && !t.joinedColumns {
 		lanes = min(lanes, ceilPowerOfTwo(t.Cols), ceilPowerOfTwo(t.Depth))
 	}
@@ -90,14 +92,24 @@ func (j elementwiseJob) sizeTile(t *tiling, elementBytes int64) {
 		width = 256 / min(size, 2)
 	}
 	height := min(ceilPowerOfTwo(t.Depth), area/min(ceilPowerOfTwo(t.Cols), width))
+	width = area / height
+	// Unaligned columns waste part of a sector at each end, so they are as long as a narrow sheet allows.
+	if t.Depth%t.lanes != 0 && 2*height*t.Cols <= area+area/4 {
+		height *= 2
+	}
+	for t.joinedColumns && t.Depth*width*elementBytes > j.device.LocalBytes*2/3 {
+		width /= 2
+	}
 	side := func(name string, total, most int64, joined bool) int64 {
 		if joined {
 			return total
 		}
 		return j.tunable(name, evenShare(total, most, t.lanes), tileSides(total, t.lanes)...)
 	}
-	t.rows, t.cols = side("TILE_ROWS", t.Depth, height, t.joinedColumns), side("TILE_COLS", t.Cols, area/height, t.joinedRows)
-	t.groupSize = j.tunable("TILE_GROUP_SIZE", min(groupSize, floorPowerOfTwo(t.rows*t.cols/t.lanes)), powersOfTwo(j.device.MaxGroupSize)...)
+	t.rows, t.cols = side("TILE_ROWS", t.Depth, height, t.joinedColumns), side("TILE_COLS", t.Cols, width, t.joinedRows)
+	vectors := t.rows * t.cols / t.lanes
+	groupSize = min(floorPowerOfTwo(vectors), j.groupSize(max(groupSize, ceilPowerOfTwo(ceilDiv(vectors, mostPasses)))))
+	t.groupSize = j.tunable("TILE_GROUP_SIZE", groupSize, powersOfTwo(j.device.MaxGroupSize)...)
 }
 
 // evenShare cuts total into pieces of about most, as evenly as whole vectors allow.

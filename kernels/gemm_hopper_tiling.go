@@ -39,7 +39,7 @@ func (t hopperTiling) mostStages() int64 {
 // usualStages is fewer than fit where small tiles share operands. With a deep ring the
 // multiprocessors drift apart, and no longer ask L2 for the same lines at the same time.
 func (j gemmJob) usualStages(t hopperTiling) int64 {
-	if j.M > t.m && t.stageBytes() <= 32<<10 {
+	if j.M > 2*t.m && t.stageBytes() <= 32<<10 {
 		return min(t.mostStages(), (128<<10)/t.stageBytes())
 	}
 	return t.mostStages()

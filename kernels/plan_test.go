@@ -158,6 +158,30 @@ func TestEveryOfferedTunableIsAccepted(t *testing.T) {
 	}
 }
 
+func TestTilesFitLocalMemory(t *testing.T) {
+	small := gpu
+	small.LocalBytes = 32 << 10
+	for _, types := range []string{"i8", "f16", "f32", "i64"} {
+		for _, short := range []int{3, 37, 63, 71, 127, 129, 290} {
+			for _, layout := range []string{"ab:ab:ba", "ba:ba:ab"} {
+				problem := fmt.Sprintf("binary %[1]dx9001 %[1]dx9001 --alg add --dt %s --layout %s", short, types, layout)
+				main := plan(t, problem, small, Options{}).main()
+				var rows, cols, lanes int64
+				if _, err := fmt.Sscan(main.macros("TILE_ROWS TILE_COLS NVECT"), &rows, &cols, &lanes); err != nil {
+					t.Fatal(err)
+				}
+				elements := (rows + 1) * (cols + lanes)
+				if main.macros("JOINED_ROWS") == "1" {
+					elements = (rows + lanes) * cols
+				}
+				if bytes := 2 * main.Output.Type.Size() * elements; bytes > small.LocalBytes {
+					t.Errorf("%s: a tile of %d x %d takes up to %d bytes", problem, rows, cols, bytes)
+				}
+			}
+		}
+	}
+}
+
 func TestTunablesChangeGeometryAndPacking(t *testing.T) {
 	options := Options{Overrides: []jit.Macro{{Name: "K0", Value: "16"}, {Name: "M0", Value: "2"}, {Name: "V0", Value: "3"}}}
 	p := plan(t, "gemm 20x32x20", cpu, options)

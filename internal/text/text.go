@@ -57,3 +57,14 @@ func Throughput(opsPerS float64, integer bool) string {
 	}
 	return scaled(opsPerS/1e6, "MFLOP/s", "GFLOP/s", "TFLOP/s")
 }
+
+// SignedDuration writes nanoseconds that may be negative, or a total past what Duration takes.
+func SignedDuration(ns float64) string {
+	switch {
+	case ns < 0:
+		return "-" + SignedDuration(-ns)
+	case ns >= math.MaxInt64:
+		return fmt.Sprintf("%.3g s", ns/1e9)
+	}
+	return Duration(int64(ns))
+}

@@ -3,7 +3,6 @@ package report
 import (
 	"cmp"
 	"fmt"
-	"math"
 	"slices"
 
 	"github.com/dustin/go-humanize"
@@ -29,20 +28,10 @@ func (t *total) add(rows ...Row) {
 
 func (t total) String() string {
 	if !t.compared {
-		return signedDuration(t.fused)
+		return text.SignedDuration(t.fused)
 	}
 	return fmt.Sprintf("%s fused, %s unfused, %s saved (%.2fx)",
-		signedDuration(t.fused), signedDuration(t.unfused), signedDuration(t.unfused-t.fused), t.unfused/t.fused)
-}
-
-func signedDuration(ns float64) string {
-	switch {
-	case ns < 0:
-		return "-" + signedDuration(-ns)
-	case ns >= math.MaxInt64:
-		return fmt.Sprintf("%.3g s", ns/1e9)
-	}
-	return text.Duration(int64(ns))
+		text.SignedDuration(t.fused), text.SignedDuration(t.unfused), text.SignedDuration(t.unfused-t.fused), t.unfused/t.fused)
 }
 
 var savedColumn = plainColumn("saved x count", func(r Row) string {
@@ -50,7 +39,7 @@ var savedColumn = plainColumn("saved x count", func(r Row) string {
 		return ""
 	}
 	fused, unfused := r.weighted()
-	return signedDuration(unfused - fused)
+	return text.SignedDuration(unfused - fused)
 })
 
 // Batch ranks problems by the time that fusion saves, times their counts, and adds them up.

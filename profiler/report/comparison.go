@@ -57,7 +57,7 @@ func savingRow(name string, s profiler.Saving) []string {
 	}
 	if s.SavedNS != nil {
 		lo, hi := float64(s.SavedIntervalNS[0]), float64(s.SavedIntervalNS[1])
-		row = append(row, signedDuration(float64(*s.SavedNS)), signedDuration(lo)+" to "+signedDuration(hi))
+		row = append(row, text.SignedDuration(float64(*s.SavedNS)), text.SignedDuration(lo)+" to "+text.SignedDuration(hi))
 	}
 	return row
 }
