@@ -45,6 +45,10 @@ MEMORY_CASES = [
     "reorder {n}x42x512x49 --layout abcd:abdc",
     "reorder {n}x21x256x14x14 --layout abdec:abcde",
     "reorder {n}x1023x1025 --layout abc:acb",
+    "reorder {n}x3x591x591 --layout abcd:acdb",
+    "reorder {n}x3x591x591 --layout acdb:abcd",
+    "reorder {n}x100x10001 --layout abc:acb",
+    "reorder {n}x100x10001 --layout acb:abc",
 ]
 
 

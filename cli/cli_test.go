@@ -117,7 +117,7 @@ func TestBadInputExits2AndNamesIt(t *testing.T) {
 		"rnu gemm 4x4x4":                        `did you mean "run"`,
 		"run gemm 4x4x4 --pots relu":            `did you mean "--post"`,
 		"run gemm 4x4x4 --post gelu_tan":        `did you mean "gelu_tanh"`,
-		"run gemm 4x4x4 --variant mmda":         `did you mean "mmad"`,
+		"run gemm 4x4x4 --variant tield":        `did you mean "tiled"`,
 		"run --preset i16abs":                   `did you mean "i16-abs"`,
 		"run gemm -4x4x4":                       `shape "-4x4x4"`,
 		"run gemm 4x4x4 --fusion yes":           "--fusion",

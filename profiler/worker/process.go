@@ -6,8 +6,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"regexp"
-	"sync"
 	"syscall"
 	"time"
 )
@@ -69,27 +67,4 @@ func (p *process) stop(grace time.Duration) string {
 // isEnd tells a stream that ended from one that made no sense.
 func isEnd(err error) bool {
 	return errors.Is(err, io.EOF) || errors.Is(err, os.ErrClosed) || errors.Is(err, syscall.EPIPE)
-}
-
-// lastWords watches the worker's standard error for the reason that it died.
-type lastWords struct {
-	mutex sync.Mutex
-	line  string
-}
-
-var fatalLine = regexp.MustCompile(`(?m)^(SIG[A-Z]+: |panic: |fatal error: |LLVM ERROR|error: unable to execute|.*Assertion .* failed|.*(corrupt|invalid pointer)).{0,200}`)
-
-func (l *lastWords) Write(data []byte) (int, error) {
-	l.mutex.Lock()
-	defer l.mutex.Unlock()
-	if l.line == "" {
-		l.line = string(fatalLine.Find(data))
-	}
-	return len(data), nil
-}
-
-func (l *lastWords) cause() string {
-	l.mutex.Lock()
-	defer l.mutex.Unlock()
-	return l.line
 }

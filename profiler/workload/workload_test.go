@@ -83,7 +83,7 @@ func TestProblemLines(t *testing.T) {
 		"gemm 4x4x4 --name 'open":           "file:1: a quote is not closed",
 		"gemm 4x4x4 --time 1s":              "give it to gputop batch",
 		"gemm 4x4x4 --count 0":              "file:1: the count is 0",
-		"gemm 4x4x4 --variant mmda":         `did you mean "mmad"`,
+		"gemm 4x4x4 --variant tield":        `did you mean "tiled"`,
 		"gemm 4x4x4\n4x4:4x4":               "file:2: unknown operation",
 		"\nDear reader,\nthis is a letter.": "file:2: this is not a benchdnn file",
 		"# nothing\n":                       "has no problems",
