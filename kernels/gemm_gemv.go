@@ -1,8 +1,11 @@
 package kernels
 
 import (
+	"slices"
+
 	"gputop/device"
 	"gputop/kernels/internal/gen"
+	"gputop/kernels/op"
 )
 
 const mostThinLines = 8
@@ -30,51 +33,78 @@ func (j gemmJob) gemvPriority() (int, string) {
 	return 45, "reads the large operand once, with nothing padded or packed"
 }
 
+// gemvWalk is how gemm_gemv.cl shares out the wide operand. Its terms are that file's.
+type gemvWalk struct {
+	wide                    op.Tensor
+	alongK                  bool
+	thinLines, wideLines    int64
+	lanes, teamLines        int64
+	slices                  int64
+	groupSize, team, unroll int64
+}
+
+func (w gemvWalk) groupsPerLayer() int64 { return ceilDiv(w.wideLines, w.groupSize/w.team*w.teamLines) }
+
 func (j gemmJob) planGEMV() {
 	thinIsA := j.M <= j.N
-	thin, wide, thinLines, wideLines, thinAlongK, alongK := j.a, j.b, j.M, j.N, !j.TransA, j.TransB
+	thin, thinAlongK, w := j.a, !j.TransA, gemvWalk{wide: j.b, alongK: j.TransB}
 	if !thinIsA {
-		thin, wide, thinLines, wideLines, thinAlongK, alongK = j.b, j.a, j.N, j.M, j.TransB, !j.TransA
+		thin, thinAlongK, w = j.b, j.TransB, gemvWalk{wide: j.a, alongK: !j.TransA}
 	}
-	lanes := j.widestVector(wide)
-	if j.onCPU() {
-		lanes = 16
-	}
-	teamLines, slices := lanes, j.K
-	if alongK {
-		teamLines, slices = 1, ceilDiv(j.K, lanes)
-	}
-	// Each work-item leaves its sums in local memory, beside one spare.
-	mostItems := j.groupSize(floorPowerOfTwo(min(256, (j.device.LocalBytes-1)/(4*(thinLines*teamLines+1)))))
-	groupSize, team, unroll := mostItems, int64(1), min(8, floorPowerOfTwo(32/thinLines))
-	groups := func() int64 { return ceilDiv(wideLines, groupSize/team*teamLines) * batches(j.out) }
-	if j.onCPU() {
-		groupSize, unroll = min(mostItems, 4), 2
-	} else {
-		// Teams grow until the device is full, as long as neighbours still read a run of bytes
-		// together. Longer runs suit memory better, where K is deep enough to split instead.
-		run := map[bool]int64{false: 64, true: 128}[j.K > 8192]
-		mostTeam := groupSize / max(1, run/(lanes*wide.Type.Size()))
-		if alongK {
-			team, mostTeam = min(32, groupSize, ceilPowerOfTwo(slices)), groupSize
-		}
-		for team < mostTeam && 2*team <= slices && groups() < 3*j.device.ComputeUnits {
-			team *= 2
-		}
-	}
-	groupSize = j.tunable("GEMV_GROUP_SIZE", groupSize, powersOfTwo(mostItems)...)
-	team = j.tunable("GEMV_TEAM", min(team, groupSize), powersOfTwo(groupSize)...)
-	unroll = j.tunable("GEMV_UNROLL", unroll, powersOfTwo(16)...)
-	j = j.splitInto(j.partsToFill(groups(), 4, slices/(4*team*unroll)), slices)
+	j.chooseGEMVWalk(&w)
+	j = j.splitInto(j.gemvParts(w), w.slices)
 
-	k := j.newKernel(lanes)
+	k := j.newKernel(w.lanes)
 	k.Define(gen.FromLayout, "THIN_IS_A", thinIsA)
 	k.Define(gen.FromLayout, "THIN_ALONG_K", thinAlongK)
-	k.Define(gen.FromLayout, "WIDE_ALONG_K", alongK)
-	k.Define(gen.FromVariant, "GEMV_GROUP_SIZE", groupSize)
-	k.Define(gen.FromVariant, "GEMV_TEAM", team)
-	k.Define(gen.FromVariant, "GEMV_UNROLL", unroll)
+	k.Define(gen.FromLayout, "WIDE_ALONG_K", w.alongK)
+	k.Define(gen.FromVariant, "GEMV_GROUP_SIZE", w.groupSize)
+	k.Define(gen.FromVariant, "GEMV_TEAM", w.team)
+	k.Define(gen.FromVariant, "GEMV_UNROLL", w.unroll)
 	k.Input("thin", asStored(thin), gen.Rows(asStored(thin)))
-	k.Input("wide", asStored(wide), gen.Rows(asStored(wide)))
-	j.addMain("gemv", k, device.Grid{Groups: groups() * j.parts, GroupSize: groupSize}, "")
+	k.Input("wide", asStored(w.wide), gen.Rows(asStored(w.wide)))
+	j.addMain("gemv", k, device.Grid{Groups: w.groupsPerLayer() * batches(j.out) * j.parts, GroupSize: w.groupSize}, "")
+}
+
+func (j gemmJob) chooseGEMVWalk(w *gemvWalk) {
+	w.thinLines, w.wideLines, w.lanes = min(j.M, j.N), max(j.M, j.N), j.widestVector(w.wide)
+	if j.onCPU() {
+		w.lanes = 16
+	}
+	w.teamLines, w.slices = w.lanes, j.K
+	if w.alongK {
+		w.teamLines, w.slices = 1, ceilDiv(j.K, w.lanes)
+	}
+	// Each work-item leaves its sums in local memory, beside one spare.
+	mostItems := j.groupSize(floorPowerOfTwo(min(256, (j.device.LocalBytes-1)/(4*(w.thinLines*w.teamLines+1)))))
+	w.groupSize, w.team, w.unroll = mostItems, 1, min(8, floorPowerOfTwo(32/w.thinLines))
+	if j.onCPU() {
+		w.groupSize = min(mostItems, 4)
+	} else {
+		j.growTeams(w)
+	}
+	w.groupSize = j.tunable("GEMV_GROUP_SIZE", w.groupSize, powersOfTwo(mostItems)...)
+	w.team = j.tunable("GEMV_TEAM", min(w.team, w.groupSize), powersOfTwo(w.groupSize)...)
+	w.unroll = j.tunable("GEMV_UNROLL", w.unroll, powersOfTwo(16)...)
+}
+
+// growTeams fills a GPU, as long as neighbours still read a run of bytes together. Longer runs
+// suit memory better, where K is deep enough to split instead.
+func (j gemmJob) growTeams(w *gemvWalk) {
+	run := map[bool]int64{false: 64, true: 128}[j.K > 8192]
+	mostTeam := w.groupSize / max(1, run/(w.lanes*w.wide.Type.Size()))
+	if w.alongK {
+		w.team, mostTeam = min(32, w.groupSize, ceilPowerOfTwo(w.slices)), w.groupSize
+	}
+	for w.team < mostTeam && 2*w.team <= w.slices && w.groupsPerLayer()*batches(j.out) < 3*j.device.ComputeUnits {
+		w.team *= 2
+	}
+}
+
+func (j gemmJob) gemvParts(w gemvWalk) int64 {
+	// A CPU's prefetcher follows only a few rows at once, so there a part is that few.
+	if j.onCPU() && !w.alongK && w.thinLines == 1 && w.wide.Bytes() > 8<<20 {
+		return slices.Max(j.partCounts(j.K / 16))
+	}
+	return j.partsToFill(w.groupsPerLayer()*batches(j.out), 4, w.slices/(4*w.team*w.unroll))
 }

@@ -23,8 +23,7 @@ func (j gemmJob) partsToFill(groups, perUnit, most int64) int64 {
 	if groups >= j.device.ComputeUnits {
 		return 1
 	}
-	counts := j.partCounts(min(most, perUnit*j.device.ComputeUnits/groups))
-	return counts[len(counts)-1]
+	return slices.Max(j.partCounts(min(most, perUnit*j.device.ComputeUnits/groups)))
 }
 
 func (j gemmJob) splitInto(usual, slicesOfK int64) gemmJob {
