@@ -2,6 +2,7 @@ package cli
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"slices"
@@ -34,7 +35,7 @@ func (*batchCommand) Help() string {
 }
 
 func (c *batchCommand) Run(a *app) error {
-	jobs, err := c.jobs(a)
+	jobs, err := c.jobs(a.ctx, func(warning string) { a.status.note("warning: " + warning) })
 	if err != nil {
 		return profiler.BadInput(err)
 	}
@@ -61,17 +62,17 @@ func (c *batchCommand) Run(a *app) error {
 }
 
 // jobs checks everything before anything runs.
-func (c *batchCommand) jobs(a *app) ([]job, error) {
+func (c *batchCommand) jobs(ctx context.Context, warn func(string)) ([]job, error) {
 	var shared profiler.Request
 	if err := cmp.Or(c.choose(&shared), c.apply(&shared)); err != nil {
 		return nil, err
 	}
-	read, err := c.read(a.ctx)
+	read, err := c.read(ctx)
 	if err != nil {
 		return nil, err
 	}
 	for _, warning := range read.Warnings {
-		a.status.note("warning: " + warning)
+		warn(warning)
 	}
 	jobs := make([]job, len(read.Entries))
 	for i, entry := range read.Entries {

@@ -76,5 +76,3 @@ func (c *buildCommand) Run(a *app) error {
 	}
 	return failureOf(result)
 }
-
-// withDefinitions applies each -D in turn.

@@ -41,16 +41,24 @@ var errPlanFailed = errors.New("a plan is not ok")
 // negativeShape would otherwise be reported as an unknown short flag.
 var negativeShape = regexp.MustCompile(`^-\d+[xX]`)
 
+// commands are in the order of --help and the man page.
 type commands struct {
 	Version kong.VersionFlag `help:"Name the commit that this gputop was built from."`
 
-	TUI tuiCommand `cmd:"" default:"withargs" help:"Open the terminal interface. This is the default."`
-	deviceCommands
-	problemCommands
-	measureCommands
-	storeCommands
-	shellCommands
-	Worker workerCommand `cmd:"" hidden:"" help:"The process that talks to the driver."`
+	TUI        tuiCommand        `cmd:"" default:"withargs" help:"Open the terminal interface. This is the default."`
+	Run        runCommand        `cmd:"" help:"Build, verify and time a problem, fused and unfused."`
+	Presets    presetsCommand    `cmd:"" help:"List the ready problems."`
+	Batch      batchCommand      `cmd:"" help:"Run the problems in benchdnn files, oneDNN logs, CSV files or lists, and rank what fusion saves."`
+	Tune       tuneCommand       `cmd:"" help:"Search a problem's variants and parameters, and keep the best."`
+	JIT        jitCommand        `cmd:"" help:"Show a problem's macros, source and build log. Launches nothing."`
+	Build      buildCommand      `cmd:"" help:"Build anyone's kernel file: macros, diagnostics, registers, and optionally a time."`
+	Sessions   sessionsCommand   `cmd:"" help:"List, show, compare, export and delete recorded runs."`
+	Devices    devicesCommand    `cmd:"" help:"List the OpenCL devices, GPUs first."`
+	Peaks      peaksCommand      `cmd:"" help:"Measure bandwidth, compute for each type and the launch floor, and keep them."`
+	Doctor     doctorCommand     `cmd:"" help:"Say why a device is missing or unusable, and how to fix it."`
+	Completion completionCommand `cmd:"" help:"Print the script that completes commands and flags in a shell."`
+	Man        manCommand        `cmd:"" help:"Print the man page."`
+	Worker     workerCommand     `cmd:"" hidden:"" help:"The process that talks to the driver."`
 }
 
 // app is what commands work with.

@@ -6,14 +6,7 @@ import (
 	"github.com/alecthomas/kong"
 	"github.com/posener/complete"
 	"github.com/willabides/kongplete"
-
-	"gputop/kernels"
 )
-
-type shellCommands struct {
-	Completion completionCommand `cmd:"" help:"Print the script that completes commands and flags in a shell."`
-	Man        manCommand        `cmd:"" help:"Print the man page."`
-}
 
 type completionCommand struct {
 	Shell string `arg:"" enum:"bash,zsh,fish" help:"bash, zsh or fish."`
@@ -49,13 +42,9 @@ func completeLine(parser *kong.Kong) bool {
 	if err != nil {
 		return false
 	}
-	var presets []string
-	for _, preset := range kernels.Presets() {
-		presets = append(presets, preset.Name)
-	}
 	for _, command := range tree.Sub {
 		if _, takes := command.GlobalFlags["--preset"]; takes {
-			command.GlobalFlags["--preset"] = complete.PredictSet(presets...)
+			command.GlobalFlags["--preset"] = complete.PredictSet(presetNames()...)
 		}
 	}
 	tree.Flags = tree.Sub[parser.Model.DefaultCmd.Name].GlobalFlags

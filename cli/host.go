@@ -10,7 +10,7 @@ import (
 
 	"github.com/google/shlex"
 
-	"gputop/device"
+	"gputop/internal/text"
 	"gputop/profiler"
 	"gputop/profiler/worker"
 )
@@ -98,9 +98,6 @@ func (a *app) host(flags hostFlags) (host, error) {
 	return hosts[0], nil
 }
 
-// connected is false once the connection to another machine has dropped.
-func (h host) connected() bool { return h.client.Connected() }
-
 // connect may prompt on the terminal, so the interface must have let go of it.
 func (h host) connect(ctx context.Context, stderr io.Writer) error {
 	notes := statusLine{to: stderr}
@@ -108,13 +105,61 @@ func (h host) connect(ctx context.Context, stderr io.Writer) error {
 	return h.client.Connect(ctx, notes.note)
 }
 
-// diagnose is what `gputop doctor` prints.
-func (h host) diagnose(ctx context.Context) ([]device.Finding, error) { return h.client.Diagnose(ctx) }
-
 // about puts the machine's name before a line, unless it is this one.
 func (h host) about(line string) string {
 	if h.label == "" {
 		return line
 	}
 	return h.label + ": " + line
+}
+
+func (h host) heading() string {
+	if h.label == "" {
+		return ""
+	}
+	return "on " + text.Line(h.label) + "\n"
+}
+
+// spelt gives the flags back as words.
+func (f hostFlags) spelt() (words []string) {
+	for _, name := range f.Host {
+		words = append(words, "--host", name)
+	}
+	for _, launcher := range f.Via {
+		words = append(words, "--via", launcher)
+	}
+	if f.RemoteBin != "" {
+		words = append(words, "--remote-bin", f.RemoteBin)
+	}
+	return words
+}
+
+// tryEach does something for each machine in turn. One that fails among several is reported and
+// left out, and the command will exit 1. It is an error only if all of them fail.
+func tryEach[T any](a *app, machines []T, do func(T) error) error {
+	succeeded := false
+	for i, machine := range machines {
+		switch err := do(machine); {
+		case err == nil:
+			succeeded = true
+		case a.ctx.Err() != nil || i == len(machines)-1 && !succeeded:
+			return err
+		default:
+			a.partlyFailed = true
+			a.status.note("gputop: " + err.Error())
+		}
+	}
+	return nil
+}
+
+// gather collects what tryEach gets from the machines that do not fail.
+func gather[From, To any](a *app, machines []From, get func(From) ([]To, error)) (gathered []To, err error) {
+	err = tryEach(a, machines, func(machine From) error {
+		some, err := get(machine)
+		if err == nil {
+			gathered = append(gathered, some...)
+		}
+		return err
+	})
+	return gathered, err
 }

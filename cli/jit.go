@@ -27,17 +27,8 @@ func (*jitCommand) Help() string {
 
 func (c *jitCommand) Run(a *app) error {
 	if c.Export != "" {
-		kept, err := kerneldir.Export(c.Export)
-		if err != nil {
-			return fmt.Errorf("--export: %w", err)
-		}
-		for _, path := range kept {
-			if _, err := fmt.Fprintf(a.stderr, "kept %s, which differs from gputop's\n", text.Line(path)); err != nil {
-				return err
-			}
-		}
-		if len(c.Problem) == 0 && c.Preset == "" {
-			return nil
+		if err := c.exportTemplates(a); err != nil || len(c.Problem) == 0 && c.Preset == "" {
+			return err
 		}
 	}
 	request, _, err := c.request()
@@ -63,4 +54,17 @@ func (c *jitCommand) Run(a *app) error {
 		return err
 	}
 	return failureOf(result)
+}
+
+func (c *jitCommand) exportTemplates(a *app) error {
+	kept, err := kerneldir.Export(c.Export)
+	if err != nil {
+		return fmt.Errorf("--export: %w", err)
+	}
+	for _, path := range kept {
+		if _, err := fmt.Fprintf(a.stderr, "kept %s, which differs from gputop's\n", text.Line(path)); err != nil {
+			return err
+		}
+	}
+	return nil
 }

@@ -2,11 +2,8 @@ package cli
 
 import (
 	"fmt"
-	"slices"
-	"strings"
 	"time"
 
-	"gputop/internal/suggest"
 	"gputop/kernels/op"
 	"gputop/profiler"
 )
@@ -40,11 +37,11 @@ type timingFlags struct {
 	Cache     string `group:"Measuring" default:"warm" placeholder:"warm|cold" help:"Cold starts each run of a plan with none of its data in the device's cache."`
 }
 
-func (f *timingFlags) apply(request *profiler.Request) error {
-	request.Cache, request.Goal = profiler.Cache(strings.ToLower(f.Cache)), profiler.GoalTime
-	if choices := []string{string(profiler.CacheWarm), string(profiler.CacheCold)}; !slices.Contains(choices, string(request.Cache)) {
-		return fmt.Errorf("--cache: %w", suggest.Unknown("choice", f.Cache, choices))
+func (f *timingFlags) apply(request *profiler.Request) (err error) {
+	if request.Cache, err = oneOf[profiler.Cache]("--cache", f.Cache, "warm", "cold"); err != nil {
+		return err
 	}
+	request.Goal = profiler.GoalTime
 	if f.CheckOnly {
 		request.Goal = profiler.GoalCheck
 	}

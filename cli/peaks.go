@@ -6,11 +6,6 @@ import (
 	"gputop/profiler/report"
 )
 
-type measureCommands struct {
-	Build buildCommand `cmd:"" help:"Build anyone's kernel file: macros, diagnostics, registers, and optionally a time."`
-	Peaks peaksCommand `cmd:"" help:"Measure bandwidth, compute for each type and the launch floor, and keep them."`
-}
-
 type peaksCommand struct {
 	deviceFlag
 	jsonFlag
@@ -23,13 +18,13 @@ func (c *peaksCommand) Run(a *app) error {
 	if err != nil {
 		return err
 	}
-	_, err = gather(a, targets, func(t target) ([]profiler.Result, error) {
+	return tryEach(a, targets, func(t target) error {
 		t.runner = recordFlags{}.recording(t.runner)
 		result, err := a.profile(t, profiler.Request{Goal: profiler.GoalPeaks})
 		if err != nil {
-			return nil, err
+			return err
 		}
-		return []profiler.Result{result}, a.print(c.jsonFlag, struct {
+		return a.print(c.jsonFlag, struct {
 			Format int         `json:"format"`
 			Device device.Info `json:"device"`
 			Host   string      `json:"host,omitempty"`
@@ -37,5 +32,4 @@ func (c *peaksCommand) Run(a *app) error {
 			Warnings []string `json:"warnings"`
 		}{result.Format, result.Device, result.Host, result.Peaks, result.Warnings}, report.Peaks(result))
 	})
-	return err
 }

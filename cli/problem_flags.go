@@ -7,10 +7,8 @@ import (
 	"slices"
 	"strings"
 
-	"gputop/internal/kerneldir"
 	"gputop/internal/suggest"
 	"gputop/kernels"
-	"gputop/kernels/jit"
 	"gputop/kernels/op"
 	"gputop/profiler"
 )
@@ -42,14 +40,6 @@ type problemFlags struct {
 	point []string
 }
 
-// kernelFlags choose the plans and their kernels, whatever the problem.
-type kernelFlags struct {
-	Fusion    string   `group:"Kernels" default:"both" placeholder:"on|off|both" help:"Which plans to run."`
-	Variant   string   `group:"Kernels" placeholder:"NAME" help:"Force the main kernel; 'gputop jit' lists the choices."`
-	Define    []string `group:"Kernels" short:"D" sep:"none" placeholder:"NAME=VALUE" help:"Override or add a JIT macro."`
-	KernelDir string   `group:"Kernels" placeholder:"DIR" help:"Use the templates found here; see 'gputop jit --export'."`
-}
-
 func (f *problemFlags) words() []string {
 	words := slices.Clone(f.Problem)
 	options := map[string]*string{
@@ -77,14 +67,12 @@ func (f *problemFlags) preset() (kernels.Preset, error) {
 	if len(f.Problem) > 0 {
 		return kernels.Preset{}, errors.New("give a problem or --preset, not both")
 	}
-	var names []string
 	for _, preset := range kernels.Presets() {
 		if strings.EqualFold(preset.Name, f.Preset) {
 			return preset, nil
 		}
-		names = append(names, preset.Name)
 	}
-	return kernels.Preset{}, fmt.Errorf("--preset: %w", suggest.Unknown("preset", f.Preset, names))
+	return kernels.Preset{}, fmt.Errorf("--preset: %w", suggest.Unknown("preset", f.Preset, presetNames()))
 }
 
 // allWords puts the flags after the preset's words, so that they override it.
@@ -110,39 +98,4 @@ func (f *problemFlags) request() (profiler.Request, *op.Problem, error) {
 		return request, nil, err
 	}
 	return request, problem, request.Options.Check(problem)
-}
-
-func (f *kernelFlags) choose(request *profiler.Request) (err error) {
-	request.Fusion = profiler.Fusion(strings.ToLower(f.Fusion))
-	if choices := []string{"on", "off", "both"}; !slices.Contains(choices, string(request.Fusion)) {
-		return fmt.Errorf("--fusion: %w", suggest.Unknown("choice", f.Fusion, choices))
-	}
-	request.Options, err = f.options(request.Options)
-	return err
-}
-
-func (f *kernelFlags) options(options kernels.Options) (_ kernels.Options, err error) {
-	if f.Variant != "" {
-		options.Variant = f.Variant
-	}
-	if options.Overrides, err = withDefinitions(options.Overrides, f.Define); err != nil {
-		return options, err
-	}
-	if f.KernelDir != "" {
-		if options.Templates, err = kerneldir.Read(f.KernelDir); err != nil {
-			return options, fmt.Errorf("--kernel-dir: %w", err)
-		}
-	}
-	return options, nil
-}
-
-func withDefinitions(overrides []jit.Macro, definitions []string) ([]jit.Macro, error) {
-	for _, definition := range definitions {
-		override, err := jit.ParseOverride(definition)
-		if err != nil {
-			return nil, fmt.Errorf("-D: %w", err)
-		}
-		overrides = jit.Override(overrides, []jit.Macro{override})
-	}
-	return overrides, nil
 }

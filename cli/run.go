@@ -10,13 +10,6 @@ import (
 	"gputop/profiler/report"
 )
 
-type problemCommands struct {
-	Run     runCommand     `cmd:"" help:"Build, verify and time a problem, fused and unfused."`
-	Batch   batchCommand   `cmd:"" help:"Run the problems in benchdnn files, oneDNN logs, CSV files or lists, and rank what fusion saves."`
-	JIT     jitCommand     `cmd:"" help:"Show a problem's macros, source and build log. Launches nothing."`
-	Presets presetsCommand `cmd:"" help:"List the ready problems."`
-}
-
 type runCommand struct {
 	measureFlags
 	deviceFlag

@@ -95,14 +95,14 @@ func TestACutConnectionIsReportedAndMadeAgain(t *testing.T) {
 	}
 	request := profiler.Request{Problem: "reorder 64 --post tanh", Goal: profiler.GoalTime, Budget: time.Minute, NoPeaks: true}
 	_, err = box.runner.Run(a.ctx, request, func(p profiler.Progress) {
-		if p.Phase == "timing" && box.connected() {
+		if p.Phase == "timing" && box.client.Connected() {
 			if readings, err := box.runner.Readings(a.ctx, box.info); err == nil && readings.HostTotalBytes == nil {
 				t.Error("there are no readings during a run")
 			}
 			server.cut()
 		}
 	})
-	if !errors.Is(err, worker.ErrDisconnected) || !strings.HasPrefix(err.Error(), "box: the connection was lost: ") || box.connected() {
+	if !errors.Is(err, worker.ErrDisconnected) || !strings.HasPrefix(err.Error(), "box: the connection was lost: ") || box.client.Connected() {
 		t.Fatalf("got %v", err)
 	}
 	requireNoneLeft(t, "HOME="+server.home)

@@ -79,24 +79,6 @@ func (a *app) devicesOf(h host, flag deviceFlag) (targets []target, err error) {
 	return targets, nil
 }
 
-// gather collects from each machine in turn. One that fails among several is reported and left
-// out, and the command will exit 1. It is an error only if all of them fail.
-func gather[From, To any](a *app, machines []From, get func(From) ([]To, error)) (gathered []To, err error) {
-	for i, machine := range machines {
-		some, err := get(machine)
-		switch {
-		case err == nil:
-			gathered = append(gathered, some...)
-		case a.ctx.Err() != nil || i == len(machines)-1 && len(gathered) == 0:
-			return nil, err
-		default:
-			a.partlyFailed = true
-			a.status.note("gputop: " + err.Error())
-		}
-	}
-	return gathered, nil
-}
-
 // profile runs a request, with a progress line if a person is watching.
 func (a *app) profile(t target, request profiler.Request) (profiler.Result, error) {
 	request.Device = t.info.Index

@@ -45,7 +45,7 @@ func (c *tuiCommand) Run(a *app) error {
 	typed := typedLines{host: h, flags: c.hostFlags}
 	return ui.Run(a.ctx, ui.Config{
 		Runner: c.recording(h.runner), Parse: typed.parse, ReadBatch: typed.readBatch, Flags: runLineFlags(),
-		Host:   ui.Host{Label: h.label, Flags: c.spelt(), Connected: h.connected, Connect: h.connect, Diagnose: h.diagnose, Warnings: h.client.Warnings},
+		Host:   ui.Host{Label: h.label, Flags: c.spelt(), Connected: h.client.Connected, Connect: h.connect, Diagnose: h.client.Diagnose, Warnings: h.client.Warnings},
 		Device: c.Device, KernelDir: c.KernelDir, Path: c.File, Theme: c.Theme, ASCII: c.ASCII || !localeIsUTF8(),
 	})
 }
@@ -59,19 +59,6 @@ func (c *tuiCommand) withoutTerminal(a *app) error {
 	}
 	_, err := fmt.Fprintln(a.stderr, "\nThe interface needs a terminal. Without one, try: gputop run --preset small-layer")
 	return err
-}
-
-func (f hostFlags) spelt() (words []string) {
-	for _, name := range f.Host {
-		words = append(words, "--host", name)
-	}
-	for _, launcher := range f.Via {
-		words = append(words, "--via", launcher)
-	}
-	if f.RemoteBin != "" {
-		words = append(words, "--remote-bin", f.RemoteBin)
-	}
-	return words
 }
 
 func localeIsUTF8() bool {

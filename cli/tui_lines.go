@@ -90,14 +90,13 @@ func (t typedLines) readBatch(ctx context.Context, arguments string) (ui.Batch, 
 		return ui.Batch{}, errors.New("here a batch comes from files, and runs on the current device: d switches")
 	}
 	c.List = false // The interface always lists first.
-	var notes strings.Builder
-	jobs, err := c.jobs(&app{ctx: ctx, status: statusLine{to: &notes}})
+	batch := ui.Batch{Name: filepath.Base(c.Files[0])}
+	if len(c.Files) > 1 {
+		batch.Name += " and more"
+	}
+	jobs, err := c.jobs(ctx, func(warning string) { batch.Warnings = append(batch.Warnings, warning) })
 	if err != nil {
 		return ui.Batch{}, err
-	}
-	batch := ui.Batch{Name: filepath.Base(c.Files[0]) + map[bool]string{true: " and more"}[len(c.Files) > 1]}
-	for note := range strings.Lines(notes.String()) {
-		batch.Warnings = append(batch.Warnings, strings.TrimSpace(strings.TrimPrefix(note, "warning: ")))
 	}
 	for i := range jobs {
 		j := &jobs[i]

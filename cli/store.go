@@ -11,11 +11,6 @@ import (
 	"gputop/sessions"
 )
 
-type storeCommands struct {
-	Tune     tuneCommand     `cmd:"" help:"Search a problem's variants and parameters, and keep the best."`
-	Sessions sessionsCommand `cmd:"" help:"List, show, compare, export and delete recorded runs."`
-}
-
 // dataHome never falls back on the current folder, even for a job that was started with no $HOME.
 func dataHome() string {
 	shared, home := os.Getenv("XDG_DATA_HOME"), os.Getenv("HOME")

@@ -1,0 +1,23 @@
+package cli
+
+import (
+	"gputop/kernels"
+	"gputop/profiler/report"
+)
+
+type presetsCommand struct{ jsonFlag }
+
+func (*presetsCommand) Help() string {
+	return "Example: gputop presets, then gputop run --preset residual-relu"
+}
+
+func (c *presetsCommand) Run(a *app) error {
+	return a.print(c.jsonFlag, kernels.Presets(), report.Presets(kernels.Presets()))
+}
+
+func presetNames() (names []string) {
+	for _, preset := range kernels.Presets() {
+		names = append(names, preset.Name)
+	}
+	return names
+}
