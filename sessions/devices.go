@@ -1,10 +1,8 @@
 package sessions
 
 import (
-	"crypto/sha256"
 	"errors"
 	"fmt"
-	"io/fs"
 	"path/filepath"
 	"time"
 
@@ -24,9 +22,6 @@ func modelOf(info device.Info) model {
 	return model{info.Name, info.Platform, info.Driver, info.ComputeUnits}
 }
 
-// fileKey makes a file's name from any text.
-func fileKey(text string) string { return fmt.Sprintf("%.12x", sha256.Sum256([]byte(text))) }
-
 func (s Store) deviceFolder(info device.Info) string {
 	m := modelOf(info)
 	return filepath.Join(s.Home, "devices", fileKey(fmt.Sprintf("%s\n%s\n%s\n%d", m.Name, m.Platform, m.Driver, m.ComputeUnits)))
@@ -44,22 +39,6 @@ func (s Store) stamp(info device.Info) stamp {
 	return stamp{format, time.Now(), s.Version, modelOf(info)}
 }
 
-// lookUp reads a file that need not exist.
-func lookUp(path string, record any) (found bool, err error) {
-	if _, err = readFile(path, record); errors.Is(err, fs.ErrNotExist) {
-		return false, nil
-	}
-	return err == nil, err
-}
-
-// checkReplaceable protects a newer gputop's file. A damaged one has nothing left to protect.
-func checkReplaceable(path string) error {
-	if _, err := readFile(path, new(versioned)); errors.Is(err, errNewer) {
-		return err
-	}
-	return nil
-}
-
 type peaksFile struct {
 	stamp
 	Peaks *profiler.Peaks `json:"peaks"`
@@ -69,8 +48,8 @@ func (s Store) peaksPath(info device.Info) string {
 	return filepath.Join(s.deviceFolder(info), "peaks.json")
 }
 
-// Peaks are those cached for a device's model and driver, or nil.
-func (s Store) Peaks(info device.Info) (*profiler.Peaks, error) {
+// peaks are those cached for a device's model and driver, or nil.
+func (s Store) peaks(info device.Info) (*profiler.Peaks, error) {
 	var file peaksFile
 	if found, err := lookUp(s.peaksPath(info), &file); !found {
 		return nil, err

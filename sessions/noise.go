@@ -21,7 +21,10 @@ func usualNoise(info device.Info, plan profiler.Plan, wellKnown bool) float64 {
 	}
 	share, launchNS := 0.02, 200.0
 	if info.Type == device.CPU {
-		share, launchNS = map[bool]float64{true: 0.1, false: unknown}[wellKnown], 5000
+		share, launchNS = unknown, 5000
+		if wellKnown {
+			share = 0.1
+		}
 	}
 	sorted := slices.Sorted(slices.Values(plan.SamplesNS))
 	quartiles := float64(sorted[len(sorted)*3/4] - sorted[len(sorted)/4])

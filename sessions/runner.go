@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"reflect"
+	"time"
 
 	"gputop/device"
 	"gputop/kernels"
@@ -18,17 +19,17 @@ type Runner struct {
 	// Session is where runs go. By default it is named for the day of each run.
 	Session            string
 	NoRecord, NoTuning bool
-	Label              Label
+	label              Label
 }
 
 // Labelled is the same runner for one problem of a batch.
 func (r Runner) Labelled(label Label) Runner {
-	r.Label = label
+	r.label = label
 	return r
 }
 
 // SessionName is the session that a run would go to now.
-func (r Runner) SessionName() string { return cmp.Or(r.Session, Today()) }
+func (r Runner) SessionName() string { return cmp.Or(r.Session, time.Now().Format(time.DateOnly)) }
 
 // Tuned settles a request's tuning for a probed device. Run does that for a request whose Tuned is nil.
 func (r Runner) Tuned(request profiler.Request, info device.Info) (_ profiler.Request, warnings []string) {
@@ -60,7 +61,7 @@ func (r Runner) Run(ctx context.Context, request profiler.Request, progress func
 		}
 	}
 	if request.Goal == profiler.GoalTime || request.Goal == "" {
-		request.Peaks, err = r.Store.Peaks(info)
+		request.Peaks, err = r.Store.peaks(info)
 		warn("the cached peaks are ignored", err)
 	}
 	result, err := r.Runner.Run(ctx, request, progress)
@@ -74,7 +75,7 @@ func (r Runner) Run(ctx context.Context, request profiler.Request, progress func
 	if r.NoRecord || request.Goal == profiler.GoalBuild || request.Goal == profiler.GoalPeaks || request.File != nil {
 		return result, nil
 	}
-	if _, err := r.Store.Record(r.SessionName(), r.Label, request, result); err != nil {
+	if _, err := r.Store.Record(r.SessionName(), r.label, request, result); err != nil {
 		result.Warnings = append(result.Warnings, "this run was not recorded: "+err.Error())
 	}
 	return result, nil

@@ -9,7 +9,6 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
-	"time"
 
 	"golang.org/x/sync/errgroup"
 
@@ -35,9 +34,6 @@ type Session struct {
 	// Unreadable says what is wrong with each file that was passed over.
 	Unreadable []error
 }
-
-// Today names the session that runs go to by default.
-func Today() string { return time.Now().Format(time.DateOnly) }
 
 // CheckName refuses a name that is not one plain folder's.
 func CheckName(name string) error {

@@ -6,9 +6,11 @@
 package sessions
 
 import (
+	"crypto/sha256"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 
@@ -69,3 +71,22 @@ func readFile(path string, record any) ([]byte, error) {
 }
 
 func damaged(path string, cause error) error { return fmt.Errorf("%s is damaged: %w", path, cause) }
+
+// fileKey makes a file's name from any text.
+func fileKey(text string) string { return fmt.Sprintf("%.12x", sha256.Sum256([]byte(text))) }
+
+// lookUp reads a file that need not exist.
+func lookUp(path string, record any) (found bool, err error) {
+	if _, err = readFile(path, record); errors.Is(err, fs.ErrNotExist) {
+		return false, nil
+	}
+	return err == nil, err
+}
+
+// checkReplaceable protects a newer gputop's file. A damaged one has nothing left to protect.
+func checkReplaceable(path string) error {
+	if _, err := readFile(path, new(versioned)); errors.Is(err, errNewer) {
+		return err
+	}
+	return nil
+}

@@ -68,3 +68,14 @@ func SignedDuration(ns float64) string {
 	}
 	return Duration(int64(ns))
 }
+
+// Interval writes a range of nanoseconds.
+func Interval(ns [2]int64) string { return Duration(ns[0]) + " to " + Duration(ns[1]) }
+
+// If is s, or else nothing.
+func If(wanted bool, s string) string {
+	if wanted {
+		return s
+	}
+	return ""
+}

@@ -31,6 +31,9 @@ func Tuning(plan tune.Outcome) string {
 
 // TuningProgress says what a search is doing.
 func TuningProgress(p tune.Progress) string {
-	doing := map[bool]string{true: "confirming", false: "trying"}[p.Confirming]
+	doing := "trying"
+	if p.Confirming {
+		doing = "confirming"
+	}
 	return fmt.Sprintf("%s left, %d tried; %s at %.2fx, %s %s", p.Left.Round(time.Second), p.Tried, p.Fusion, p.Gain, doing, p.Setting.Brief())
 }

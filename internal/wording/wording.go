@@ -1,4 +1,4 @@
-// Package wording puts parts of a result into words, for both the tables and the TUI.
+// Package wording puts parts of a result into words, for the tables, the exports and the interface.
 package wording
 
 import (
@@ -14,6 +14,14 @@ import (
 	"gputop/kernels/op"
 	"gputop/profiler"
 )
+
+// Named puts a batch's name for something before it, if it has one.
+func Named(name, what string) string { return text.If(name != "", name+": ") + what }
+
+// Subject tells a run from those that it cannot be compared with.
+func Subject(name, problem string, cache profiler.Cache) string {
+	return Named(name, problem) + text.If(cache == profiler.CacheCold, " --cache cold")
+}
 
 // Outcome says how a plan was verified, or why it failed.
 func Outcome(plan profiler.Plan) string {
@@ -69,6 +77,14 @@ func Speedup(s profiler.Speedup) string {
 	return fmt.Sprintf("speed-up %.2fx (%.2fx to %.2fx): %s", s.Ratio, s.Interval[0], s.Interval[1], Verdict(s))
 }
 
+// ShortSpeedup is Speedup for a table's cell. It is empty for nil.
+func ShortSpeedup(s *profiler.Speedup) string {
+	if s == nil {
+		return ""
+	}
+	return fmt.Sprintf("%.2fx %s", s.Ratio, s.Verdict)
+}
+
 // Verdict spells the verdict out.
 func Verdict(s profiler.Speedup) string {
 	return map[string]string{
@@ -102,6 +118,14 @@ func Build(kernel profiler.Kernel) string {
 		summary += ", " + Resources(*kernel.Resources)
 	}
 	return summary
+}
+
+// ShortBuild is a kernel's build time, unless the program came from a cache.
+func ShortBuild(kernel profiler.Kernel) string {
+	if kernel.BuildCache == profiler.BuildDriverCache || kernel.BuildCache == profiler.BuildKept {
+		return "cached"
+	}
+	return text.Duration(kernel.BuildNS)
 }
 
 // Resources says what a kernel takes of the device.

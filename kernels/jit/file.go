@@ -10,7 +10,7 @@ import (
 
 // The origins of the macros of anyone's file.
 const (
-	OriginFile    = "file"
+	originFile    = "file"
 	OriginOptions = "options"
 )
 
@@ -98,7 +98,7 @@ func (a *fileAssembly) define(statement string) (defined *Macro, overridden bool
 	if match == nil {
 		return nil, false
 	}
-	m := Macro{Name: match[2], Value: strings.Join(strings.Fields(match[3]), " "), Origin: OriginFile}
+	m := Macro{Name: match[2], Value: strings.Join(strings.Fields(match[3]), " "), Origin: originFile}
 	overridden = slices.ContainsFunc(a.overrides, func(o Macro) bool { return o.Identifier() == m.Identifier() })
 	if match[1] == "define" && !overridden {
 		a.Macros, defined = append(a.Macros, m), &m

@@ -20,7 +20,7 @@ func TestAssembleFile(t *testing.T) {
 	if got := strings.Join(strings.Fields(source.Text), " "); err != nil || got != want {
 		t.Errorf("got %s, %v", got, err)
 	}
-	if !reflect.DeepEqual(source.Macros, []Macro{{"TILE", "8", OriginOverride}, {"F(a, b)", "a + b", OriginFile}}) {
+	if !reflect.DeepEqual(source.Macros, []Macro{{"TILE", "8", OriginOverride}, {"F(a, b)", "a + b", originFile}}) {
 		t.Errorf("macros: %v", source.Macros)
 	}
 	last := strings.Count(source.Text, "\n")

@@ -7,8 +7,8 @@ import (
 	"strings"
 )
 
-// MacroFile is the file name that diagnostics give to the #define lines.
-const MacroFile = "macros"
+// macroFile is the file name that diagnostics give to the #define lines.
+const macroFile = "macros"
 
 // Source is a whole program. It remembers where each line came from, because NVIDIA's
 // compiler ignores #line.
@@ -46,7 +46,7 @@ func Assemble(macros []Macro, templates []string, read func(name string) (string
 func withMacros(macros []Macro) Source {
 	source := Source{Macros: macros}
 	for i, m := range macros {
-		source.lines = append(source.lines, line{MacroFile, i + 1, strings.TrimSpace("#define " + m.Name + " " + m.Value), &macros[i]})
+		source.lines = append(source.lines, line{macroFile, i + 1, strings.TrimSpace("#define " + m.Name + " " + m.Value), &macros[i]})
 	}
 	return source
 }

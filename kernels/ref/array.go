@@ -58,13 +58,13 @@ func NewArray(t op.Tensor, data []byte) Array {
 // Float reads the element at an offset.
 func (a *Array) Float(offset int64) float64 {
 	if a.format.kind == integer {
-		return float64(a.Int(offset))
+		return float64(a.integer(offset))
 	}
 	return a.format.decode(a.bits(offset))
 }
 
-// Int reads the element at an offset of an integer array.
-func (a *Array) Int(offset int64) int64 {
+// integer reads the element at an offset of an integer array.
+func (a *Array) integer(offset int64) int64 {
 	bits := int64(a.bits(offset))
 	if unused := 64 - 8*a.format.size; a.format.lowest < 0 {
 		return bits << unused >> unused

@@ -93,7 +93,7 @@ func compileBinary(p *op.Problem) stepFunc {
 
 func (a *Array) value(offset int64) value {
 	if a.format.kind == integer {
-		return exactInt(a.Int(offset))
+		return exactInt(a.integer(offset))
 	}
 	return point(a.Float(offset))
 }

@@ -2,12 +2,12 @@ package report
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 
 	"github.com/dustin/go-humanize"
 
 	"gputop/internal/text"
+	"gputop/internal/wording"
 	"gputop/profiler"
 )
 
@@ -26,12 +26,7 @@ var (
 	countColumn   = plainColumn("count", func(r Row) string { return humanize.Comma(r.Count) })
 	problemColumn = plainColumn("problem", func(r Row) string { return r.Problem })
 	deviceColumn  = plainColumn("device", func(r Row) string { return r.Target })
-	speedupColumn = plainColumn("speed-up", func(r Row) string {
-		if r.Result.Speedup == nil {
-			return ""
-		}
-		return fmt.Sprintf("%.2fx %s", r.Result.Speedup.Ratio, r.Result.Speedup.Verdict)
-	})
+	speedupColumn = plainColumn("speed-up", func(r Row) string { return wording.ShortSpeedup(r.Result.Speedup) })
 )
 
 // planColumn has the plan's time, or only that it was right.

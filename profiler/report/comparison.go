@@ -13,8 +13,6 @@ import (
 
 const proseWidth = 100
 
-func interval(ns [2]int64) string { return text.Duration(ns[0]) + " to " + text.Duration(ns[1]) }
-
 func (p *page) comparison(result profiler.Result) {
 	if result.Speedup != nil {
 		p.line("\n%s", wording.Speedup(*result.Speedup))

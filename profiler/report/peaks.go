@@ -19,6 +19,6 @@ func Peaks(result profiler.Result) string {
 		rows = append(rows, []string{string(peak.Type) + " " + peak.Unit, text.Throughput(peak.OpsPerS, !peak.Type.IsFloat())})
 	}
 	p.table("", rows)
-	p.warnings(result)
+	p.warnings(result.Warnings)
 	return p.String()
 }

@@ -7,9 +7,7 @@ import (
 	"strings"
 	"text/tabwriter"
 
-	"gputop/device"
 	"gputop/internal/text"
-	"gputop/kernels"
 	"gputop/profiler"
 )
 
@@ -55,11 +53,11 @@ func (p *page) heading(result profiler.Result) {
 	}
 }
 
-func (p *page) warnings(result profiler.Result) {
-	if len(result.Warnings) > 0 {
+func (p *page) warnings(warnings []string) {
+	if len(warnings) > 0 {
 		p.line("")
 	}
-	for _, warning := range result.Warnings {
+	for _, warning := range warnings {
 		p.line("warning: %s", warning)
 	}
 }
@@ -73,32 +71,8 @@ func (p *page) diagnostics(kernel profiler.Kernel) {
 	}
 }
 
-// Devices is the table of devices.
-func Devices(devices []device.Info) string {
-	rows := [][]string{{"#", "name", "type", "units", "memory", "platform", "driver"}}
-	for _, d := range devices {
-		rows = append(rows, []string{
-			fmt.Sprint(d.Index), d.Name, d.Type, fmt.Sprint(d.ComputeUnits), text.Bytes(d.MemoryBytes), d.Platform, d.Driver,
-		})
-	}
-	var p page
-	p.table("", rows)
-	return p.String()
-}
-
-// Presets is the list of ready problems.
-func Presets(presets []kernels.Preset) string {
-	var rows [][]string
-	for _, preset := range presets {
-		command := preset.Problem
-		if preset.Variant != "" {
-			command += " --variant " + preset.Variant
-		}
-		for _, m := range preset.Overrides {
-			command += fmt.Sprintf(" -D '%s=%s'", m.Name, m.Value)
-		}
-		rows = append(rows, []string{preset.Name, preset.About}, []string{"", "  " + command})
-	}
+// Table aligns rows of any text into columns.
+func Table(rows [][]string) string {
 	var p page
 	p.table("", rows)
 	return p.String()

@@ -22,14 +22,14 @@ func Run(result profiler.Result) string {
 		row := []string{plan.Fusion, string(plan.Status), wording.Launches(plan)}
 		if t := plan.Timing; t != nil {
 			rows[0] = append(rows[0][:3], "time", "95% interval", "host-paced", "throughput", "bandwidth", "bound", "error")
-			row = append(row, text.Duration(t.MedianNS), interval(t.IntervalNS), text.Duration(t.HostPacedNS),
+			row = append(row, text.Duration(t.MedianNS), text.Interval(t.IntervalNS), text.Duration(t.HostPacedNS),
 				wording.Throughput(result, plan), text.Bandwidth(t.BytesPerS), wording.Bound(*t), fmt.Sprintf("%.1e", plan.Check.RelativeError))
 		}
 		rows = append(rows, row)
 	}
 	p.table("", rows)
 	p.comparison(result)
-	p.warnings(result)
+	p.warnings(result.Warnings)
 	return p.String()
 }
 
@@ -40,7 +40,7 @@ func (p *page) planDetails(plan profiler.Plan) {
 	}
 	rows := [][]string{{"kernel", "variant", "role", "build"}}
 	for _, kernel := range plan.Kernels {
-		row := []string{kernel.Name, kernel.Variant, kernel.Role, shortBuild(kernel)}
+		row := []string{kernel.Name, kernel.Variant, kernel.Role, wording.ShortBuild(kernel)}
 		if kernel.Setup {
 			row[2] += ", run once and not timed"
 		}
@@ -56,53 +56,4 @@ func (p *page) planDetails(plan profiler.Plan) {
 	for _, kernel := range plan.Kernels {
 		p.diagnostics(kernel)
 	}
-}
-
-func shortBuild(kernel profiler.Kernel) string {
-	if kernel.BuildCache == profiler.BuildDriverCache || kernel.BuildCache == profiler.BuildKept {
-		return "cached"
-	}
-	return text.Duration(kernel.BuildNS)
-}
-
-// JIT is each kernel's macros, source and build log, and why its variant was chosen.
-func JIT(result profiler.Result) string {
-	var p page
-	p.heading(result)
-	for _, plan := range result.Plans {
-		for i, kernel := range plan.Kernels {
-			p.line("\n== %s %d/%d: %s (%s, %s) ==", plan.Fusion, i+1, len(plan.Kernels), kernel.Name, kernel.Variant, kernel.Role)
-			p.kernelDetails(kernel)
-		}
-	}
-	p.line("\nVariants of the main kernel")
-	var rows [][]string
-	for _, choice := range result.Plans[0].Selection {
-		rows = append(rows, []string{choice.Variant, map[bool]string{true: "chosen", false: "passed over"}[choice.Chosen], choice.Reason})
-	}
-	p.table("  ", rows)
-	p.line("")
-	for _, plan := range result.Plans {
-		p.line("%s: %s", plan.Fusion, wording.Outcome(plan))
-	}
-	p.warnings(result)
-	return p.String()
-}
-
-func (p *page) kernelDetails(kernel profiler.Kernel) {
-	if len(kernel.Macros) > 0 {
-		p.line("\nMacros")
-	}
-	var rows [][]string
-	for _, m := range kernel.Macros {
-		rows = append(rows, []string{m.Origin, m.Name, m.Value})
-	}
-	p.table("  ", rows)
-	if kernel.Source != "" {
-		p.line("\nSource")
-		p.block("  ", kernel.Source)
-	}
-	p.line("\nBuild log (%s)", wording.Build(kernel))
-	p.diagnostics(kernel)
-	p.block("  > ", kernel.BuildLog)
 }

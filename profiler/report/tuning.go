@@ -16,13 +16,12 @@ const shownTrials = 5
 // Tuning is each plan's fastest candidates, its failed ones and its verdict.
 func Tuning(result tune.Result) string {
 	var p page
-	p.line("%s", result.Problem)
-	p.line("on %s (%s, driver %s)", text.Line(result.Device.Name), result.Device.Platform, result.Device.Driver)
+	p.heading(profiler.Result{Problem: result.Problem, Device: result.Device})
 	for _, plan := range result.Plans {
 		p.line("\n%s: %s", plan.Fusion, wording.Tuning(plan))
 		p.trials(plan.Trials)
 	}
-	p.warnings(profiler.Result{Warnings: result.Warnings})
+	p.warnings(result.Warnings)
 	return p.String()
 }
 

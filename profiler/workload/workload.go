@@ -107,7 +107,7 @@ func (c *collector) readPath(path string) error {
 	if err != nil {
 		return err
 	}
-	defer file.Close() //nolint:errcheck // It was only read.
+	defer func() { _ = file.Close() }() // It was only read.
 	if stat, err := file.Stat(); err == nil && stat.IsDir() {
 		return errors.New(path + " is a folder: name the files in it")
 	}

@@ -9,6 +9,7 @@ import (
 	"github.com/dustin/go-humanize/english"
 
 	"gputop/internal/text"
+	"gputop/internal/wording"
 	"gputop/profiler"
 	"gputop/profiler/report"
 	"gputop/sessions"
@@ -32,7 +33,7 @@ func Diff(diff sessions.Diff) string {
 	counts := map[string]int{}
 	for _, c := range diff.Problems {
 		line("")
-		line("%s", strings.TrimPrefix(c.Name+": ", ": ")+c.Problem+map[bool]string{true: " --cache cold"}[c.Cache == profiler.CacheCold])
+		line("%s", wording.Subject(c.Name, c.Problem, c.Cache))
 		if severalCards {
 			line("  on %s %s", c.Host, c.Device)
 		}

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"gputop/internal/text"
+	"gputop/internal/wording"
 	"gputop/profiler"
 	"gputop/profiler/report"
 	"gputop/sessions"
@@ -60,23 +61,14 @@ func Runs(entries []sessions.Entry) string { return report.Table(runRows(entries
 
 // Run is one run in full.
 func Run(run sessions.Run) string {
-	return text.Line(strings.TrimPrefix(run.Record.Name+": "+setting(run), ": ")) + "\n" + report.Run(run.Result)
+	return text.Line(wording.Named(run.Record.Name, setting(run))) + "\n" + report.Run(run.Result)
 }
 
 // runRows leaves out the columns that have nothing to say.
 func runRows(entries []sessions.Entry) [][]string {
 	rows := [][]string{{"run", "recorded", "fused", "unfused", "speed-up", "cache", "count", "name", "problem", "device"}}
 	for i, e := range entries {
-		speedup, cache, count := "", "", ""
-		if e.Speedup != nil {
-			speedup = fmt.Sprintf("%.2fx %s", e.Speedup.Ratio, e.Speedup.Verdict)
-		}
-		if e.Cache == profiler.CacheCold {
-			cache = string(e.Cache)
-		}
-		if e.Count > 1 {
-			count = fmt.Sprint(e.Count)
-		}
+		speedup, cache, count := wording.ShortSpeedup(e.Speedup), text.If(e.Cache == profiler.CacheCold, string(e.Cache)), text.If(e.Count > 1, fmt.Sprint(e.Count))
 		rows = append(rows, []string{
 			fmt.Sprint(i + 1), e.At.Local().Format(minutes), e.Plan(profiler.Fused).String(), e.Plan(profiler.Unfused).String(), speedup, cache, count,
 			e.Name, e.Problem, fmt.Sprintf("%s #%d %s", e.Host, e.DeviceIndex, e.Device),

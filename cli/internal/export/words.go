@@ -11,9 +11,7 @@ import (
 	"gputop/sessions"
 )
 
-func title(entry sessions.Entry) string {
-	return strings.TrimPrefix(entry.Name+": "+entry.Problem, ": ")
-}
+func title(entry sessions.Entry) string { return wording.Named(entry.Name, entry.Problem) }
 
 // setting says where, when and how a run was made.
 func setting(run sessions.Run) string {
@@ -45,7 +43,10 @@ func findings(result profiler.Result) string {
 	}
 	sentences = append(sentences, result.Explanation...)
 	for _, saving := range result.Breakdown.All() {
-		what := map[bool]string{true: "fusing " + saving.Step, false: "the chain as one kernel of its own"}[saving.Step != ""]
+		what := "the chain as one kernel of its own"
+		if saving.Step != "" {
+			what = "fusing " + saving.Step
+		}
 		if saving.SavedNS != nil {
 			add(what + " saves " + text.SignedDuration(float64(*saving.SavedNS)))
 		} else if saving.Status != profiler.OK {
@@ -63,9 +64,9 @@ func planSummary(result profiler.Result, plan profiler.Plan) string {
 		return wording.Outcome(plan)
 	}
 	figures := []string{
-		fmt.Sprintf("%s (%s to %s)", text.Duration(plan.MedianNS), text.Duration(plan.IntervalNS[0]), text.Duration(plan.IntervalNS[1])),
+		fmt.Sprintf("%s (%s)", text.Duration(plan.MedianNS), text.Interval(plan.IntervalNS)),
 		text.Duration(plan.HostPacedNS) + " host-paced", wording.Throughput(result, plan), text.Bandwidth(plan.BytesPerS), wording.Bound(*plan.Timing),
-		"on " + plan.Main().Variant, map[bool]string{true: "tuned"}[plan.Tuned],
+		"on " + plan.Main().Variant, text.If(plan.Tuned, "tuned"),
 	}
 	return strings.Join(slices.DeleteFunc(figures, func(s string) bool { return s == "" }), ", ") + "; " + wording.Outcome(plan)
 }

@@ -83,13 +83,17 @@ func limit(b *profiler.Bound) string {
 }
 
 func chainShare(plan profiler.Plan) float64 {
-	spent := map[bool]int64{}
+	var chain, all int64
 	for _, kernel := range plan.Kernels {
-		if kernel.Events != nil {
-			spent[kernel.Role == kernels.RolePost] += kernel.Events.StartToEndNS
+		if kernel.Events == nil {
+			continue
+		}
+		all += kernel.Events.StartToEndNS
+		if kernel.Role == kernels.RolePost {
+			chain += kernel.Events.StartToEndNS
 		}
 	}
-	return float64(spent[true]) / float64(max(1, spent[true]+spent[false]))
+	return float64(chain) / float64(max(1, all))
 }
 
 // changes lists how the main kernel differs once it carries the chain.
