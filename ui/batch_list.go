@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strings"
 
 	tea "charm.land/bubbletea/v2"
 
@@ -33,7 +32,7 @@ func (it *item) saved() float64 {
 }
 
 func (b *batch) lists(it *item) bool {
-	return b.filter == "" || strings.Contains(strings.ToLower(it.Name+" "+it.Problem), strings.ToLower(b.filter))
+	return b.filter == "" || passes(b.filter, it.Name, it.Problem)
 }
 
 func (b *batch) relist() {
@@ -78,7 +77,7 @@ func (it *item) line(nameWidth int) draw.Line {
 
 func (b *batch) heading(_ *model, width int) []row {
 	p, s := page{width: width}, b.sums
-	order := map[bool]string{true: ", ranked by time saved x count"}[b.ranked] + map[bool]string{true: ", with /" + b.filter}[b.filter != ""]
+	order := text.If(b.ranked, ", ranked by time saved x count") + text.If(b.filter != "", ", with /"+b.filter)
 	p.add(draw.Plain.Of(fmt.Sprintf("%d of %d verified, %d failed, %d skipped", s.done, len(b.listed), s.failed, s.skipped)), draw.Faint.Of(order))
 	if s.fused > 0 && s.fused != s.unfused {
 		p.add(draw.Strong.Of(fmt.Sprintf("%s saved (%.2fx)", text.SignedDuration(s.unfused-s.fused), s.unfused/s.fused)),
@@ -111,10 +110,7 @@ func (b *batch) bindings() []binding {
 		{"v", "view", "show this problem's result, or where it came from", func(m *model) tea.Cmd { return b.view(m, chosen(m)) }, func(*model) bool { return len(b.listed) > 0 }},
 		{"S", "sort", "rank by time saved, or go back to the file's order", do(func(*model) { relisting(func() { b.ranked = !b.ranked }) }), nil},
 		{"/", "filter", "list only problems that contain some text", do(func(m *model) {
-			m.ask(prompt{
-				label: "filter", accept: func(*model, string) (tea.Cmd, error) { return nil, nil },
-				changed: func(_ *model, typed string) { relisting(func() { b.filter = typed }) },
-			}, b.filter)
+			m.askFilter("filter", b.filter, func(_ *model, typed string) { relisting(func() { b.filter = typed }) })
 		}), nil},
 	}
 }

@@ -31,12 +31,10 @@ func (b *batch) open(m *model, it *item) tea.Cmd {
 		m.say(draw.Caution, "! skipped: %s", it.Skipped)
 		return nil
 	}
-	if err := m.adopt(m.keepingEdits(it.Setup)); err != nil {
+	if err := m.switchTo(m.keepingEdits(it.Setup)); err != nil {
 		m.complain(err)
 		return nil
 	}
-	m.screen = nil
-	m.panes[0].rewind()
 	return m.runAs(m.label(it), func(finished run) { b.keep(it, finished) })
 }
 

@@ -2,10 +2,12 @@ package ui
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"gputop/internal/text"
 	"gputop/internal/wording"
+	"gputop/kernels/jit"
 	"gputop/profiler"
 	"gputop/ui/internal/draw"
 )
@@ -22,13 +24,6 @@ func buildLogPane() *panel {
 		{"v", "raw log", "show or hide the compiler's own words", do(func(*model) { raw = !raw }), func(m *model) bool { return m.last != nil }},
 	}
 	return pane
-}
-
-// staleNote opens a pane whose run is no longer the current setup's.
-func (m *model) staleNote(p *page) {
-	if m.isStale() {
-		p.wrap("! ", draw.Caution, fmt.Sprintf("From run %d, before your changes. Enter runs them.", m.last.number))
-	}
 }
 
 func (m *model) buildLogRows(width int, raw bool) []row {
@@ -64,26 +59,43 @@ func (m *model) buildLogRows(width int, raw bool) []row {
 
 func addBuild(p *page, at place, raw bool) {
 	kernel := at.outcome()
-	mark := draw.Good.Of("✓ ")
-	for _, d := range kernel.Diagnostics {
-		if mark = draw.Caution.Of("! "); d.Severity == "error" {
-			mark = draw.Bad.Of("✗ ")
-			break
-		}
-	}
-	took := text.Duration(kernel.BuildNS)
-	if kernel.BuildCache == profiler.BuildDriverCache || kernel.BuildCache == profiler.BuildKept {
-		took = "cached"
-	} else if kernel.BuildNS == 0 {
-		mark, took = draw.Faint.Of("- "), "not built"
-	}
 	// With something to fix, the cursor starts on that and not on the kernel's name.
 	if len(kernel.Diagnostics) == 0 {
 		p.item = at
 	}
+	mark, took := buildStatus(kernel)
 	p.add(draw.Apart(draw.Line{mark, draw.Strong.Of(kernel.Name)}, draw.Line{draw.Faint.Of(took)}, p.width)...)
-	if p.item = nil; kernel.Resources != nil {
-		r, role := kernel.Resources, draw.Faint
+	p.item = nil
+	addResources(p, kernel)
+	for _, d := range kernel.Diagnostics {
+		at.diagnostic = &d
+		addDiagnostic(p, at)
+	}
+	if raw {
+		p.item = at
+		for line := range strings.Lines(kernel.BuildLog) {
+			p.wrap("  > ", draw.Faint, strings.TrimSpace(line))
+		}
+		p.item = nil
+	}
+}
+
+func buildStatus(kernel profiler.Kernel) (mark draw.Span, took string) {
+	took = wording.ShortBuild(kernel)
+	switch {
+	case kernel.BuildNS == 0 && kernel.BuildCache != profiler.BuildDriverCache && kernel.BuildCache != profiler.BuildKept:
+		return draw.Faint.Of("- "), "not built"
+	case slices.ContainsFunc(kernel.Diagnostics, func(d jit.Diagnostic) bool { return d.Severity == "error" }):
+		return draw.Bad.Of("✗ "), took
+	case len(kernel.Diagnostics) > 0:
+		return draw.Caution.Of("! "), took
+	}
+	return draw.Good.Of("✓ "), took
+}
+
+func addResources(p *page, kernel profiler.Kernel) {
+	if r := kernel.Resources; r != nil {
+		role := draw.Faint
 		if r.SpillBytes > 0 {
 			role = draw.Caution
 		}
@@ -95,29 +107,21 @@ func addBuild(p *page, at place, raw bool) {
 			p.wrap("    ", draw.Faint, wording.Resources(*entry.Resources))
 		}
 	}
-	for _, d := range kernel.Diagnostics {
-		role := map[bool]draw.Role{true: draw.Bad, false: draw.Caution}[d.Severity == "error"]
-		at.diagnostic = &d
-		p.item = at
-		where := ""
-		if d.File != "" {
-			where = fmt.Sprintf(" %s:%d", d.File, d.Line)
-		}
-		p.add(role.Of("  "+d.Severity), draw.Strong.Of(where))
-		p.item = nil
-		p.wrap("    ", draw.Plain, d.Message)
-		if d.Excerpt != "" {
-			p.add(draw.Border.Of("    │ "), draw.Code.Of(d.Excerpt))
-		}
-		if d.Macro != "" {
-			p.add(draw.Faint.Of("    in macro "), draw.Caution.Of(d.Macro))
-		}
+}
+
+func addDiagnostic(p *page, at place) {
+	d, role := at.diagnostic, draw.Caution
+	if d.Severity == "error" {
+		role = draw.Bad
 	}
-	for line := range strings.Lines(kernel.BuildLog) {
-		if raw {
-			p.item = at
-			p.wrap("  > ", draw.Faint, strings.TrimSpace(line))
-		}
-	}
+	p.item = at
+	p.add(role.Of("  "+d.Severity), draw.Strong.Of(text.If(d.File != "", fmt.Sprintf(" %s:%d", d.File, d.Line))))
 	p.item = nil
+	p.wrap("    ", draw.Plain, d.Message)
+	if d.Excerpt != "" {
+		p.add(draw.Border.Of("    │ "), draw.Code.Of(d.Excerpt))
+	}
+	if d.Macro != "" {
+		p.add(draw.Faint.Of("    in macro "), draw.Caution.Of(d.Macro))
+	}
 }

@@ -32,11 +32,9 @@ func (m *model) acceptCommand(line string) (tea.Cmd, error) {
 			return nil, err
 		}
 	}
-	if err := m.adopt(m.keepingEdits(setup)); err != nil {
+	if err := m.switchTo(m.keepingEdits(setup)); err != nil {
 		return nil, err
 	}
-	m.screen = nil
-	m.panes[0].rewind()
 	return tea.Batch(m.useDevice(wanted), m.runSetup()), nil
 }
 

@@ -118,11 +118,11 @@ func (e *editor) apply(m *model) {
 		m.complain(e.err)
 		return
 	}
-	m.panes[0].rewind()
+	m.panes[paneMacros].rewind()
 	if plan := m.planned.result.Plans[0]; plan.Reason != "" {
 		m.say(draw.Caution, "! unsupported here: %s", plan.Reason)
 	} else {
-		m.say(draw.Good, "✓ runs on the %s variant", plan.Kernels[mainKernel(plan)].Variant)
+		m.say(draw.Good, "✓ runs on the %s variant", plan.Main().Variant)
 	}
 }
 

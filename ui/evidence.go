@@ -22,7 +22,7 @@ func addVerification(p *page, result profiler.Result) {
 		} else if plan.Check == nil {
 			mark = draw.Caution.Of("! ")
 		}
-		p.wrapAfter(mark, role, plan.Fusion+map[bool]string{true: ", tuned"}[plan.Tuned]+": "+wording.Outcome(plan))
+		p.wrapAfter(mark, role, plan.Fusion+text.If(plan.Tuned, ", tuned")+": "+wording.Outcome(plan))
 	}
 	if result.Difference != nil {
 		p.wrap("  ", draw.Faint, wording.Difference(*result.Difference))

@@ -40,10 +40,13 @@ func fitting(width int, parts ...draw.Line) (line draw.Line) {
 func (s sensors) deviceParts(graph int) []draw.Line {
 	// What would spoil a measurement comes first, so that it is the last to be cut.
 	var alarms, calm []draw.Line
-	if s.Throttle != "" && s.Throttle != "none" {
+	switch s.Throttle {
+	case "":
+		calm = append(calm, labelled("throttle", reading(nil, "")))
+	case "none":
+		calm = append(calm, labelled("throttle", draw.Plain.Of("none")))
+	default:
 		alarms = append(alarms, draw.Line{draw.Caution.Of("  ! throttled: " + s.Throttle)})
-	} else {
-		calm = append(calm, labelled("throttle", map[bool]draw.Span{true: reading(nil, ""), false: draw.Plain.Of("none")}[s.Throttle == ""]))
 	}
 	if s.OtherProcesses != nil && *s.OtherProcesses > 0 {
 		alarms = append(alarms, draw.Line{draw.Caution.Of(fmt.Sprintf("  ! other processes: %.0f", *s.OtherProcesses))})

@@ -108,10 +108,3 @@ func (j *job) line(width int) draw.Line {
 	}
 	return line
 }
-
-func planRole(fusion string) draw.Role {
-	if fusion == profiler.Fused {
-		return draw.Fused
-	}
-	return draw.Unfused
-}

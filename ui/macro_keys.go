@@ -9,7 +9,7 @@ import (
 )
 
 func (m *model) jumpKernel(direction int) {
-	pane := m.panes[0]
+	pane := m.panes[paneMacros]
 	rows, height := m.rowsOf(pane)
 	cursor, _ := pane.settle(rows, height)
 	for i := cursor + direction; i >= 0 && i < len(rows); i += direction {
@@ -21,16 +21,12 @@ func (m *model) jumpKernel(direction int) {
 }
 
 func (m *model) searchMacros() {
-	m.ask(prompt{
-		label:   "search macros",
-		accept:  func(*model, string) (tea.Cmd, error) { return nil, nil },
-		changed: func(m *model, text string) { m.search = text; m.panes[0].rewind() },
-	}, m.search)
+	m.askFilter("search macros", m.search, func(m *model, typed string) { m.search = typed; m.panes[paneMacros].rewind() })
 }
 
 func (m *model) overrideMacro() {
 	initial := ""
-	if at, found := selected[place](m, m.panes[0]); found && at.macro.Name != "" {
+	if at, found := selected[place](m, m.panes[paneMacros]); found && at.macro.Name != "" {
 		initial = at.macro.Name + "=" + at.macro.Value
 	}
 	m.ask(prompt{label: "-D", accept: func(m *model, text string) (tea.Cmd, error) {
@@ -43,13 +39,13 @@ func (m *model) overrideMacro() {
 		if err := m.adopt(setup); err != nil {
 			return nil, err
 		}
-		m.panes[0].rewind()
+		m.panes[paneMacros].rewind()
 		return m.runSetup(), nil
 	}}, initial)
 }
 
 func (m *model) dropOverride() {
-	at, _ := selected[place](m, m.panes[0])
+	at, _ := selected[place](m, m.panes[paneMacros])
 	setup := m.setup
 	setup.Request.Options.Overrides = slices.DeleteFunc(slices.Clone(setup.Request.Options.Overrides), func(override jit.Macro) bool {
 		return at.macro.Origin != jit.OriginOverride || override.Name == at.macro.Name

@@ -3,10 +3,10 @@ package ui
 import (
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/dustin/go-humanize/english"
 
+	"gputop/internal/text"
 	"gputop/kernels"
 	"gputop/kernels/jit"
 	"gputop/profiler"
@@ -67,7 +67,7 @@ func (m *model) macroRows(width, _ int) []row {
 	p := page{width: width}
 	var counts draw.Line
 	for _, plan := range m.planned.result.Plans {
-		counts = counts.Then(planRole(plan.Fusion).Of(plan.Fusion+": "), draw.Plain.Of(english.Plural(len(plan.Kernels), "kernel", "")+map[bool]string{true: ", tuned"}[plan.Tuned]+"  "))
+		counts = counts.Then(planRole(plan.Fusion).Of(plan.Fusion+": "), draw.Plain.Of(english.Plural(len(plan.Kernels), "kernel", "")+text.If(plan.Tuned, ", tuned")+"  "))
 	}
 	if m.setup.Request.File != nil {
 		counts = draw.Line{draw.Plain.Of(english.Plural(len(m.planned.result.Plans[0].Main().Macros), "macro", "") + "; o adds or overrides one")}
@@ -103,9 +103,9 @@ func (m *model) unfusedMacros(at place) map[string]jit.Macro {
 }
 
 func (m *model) addKernelMacros(p *page, at place) {
-	kernel, fusion, search := at.outcome(), at.run.result.Plans[at.plan].Fusion, strings.ToLower(m.search)
+	kernel, fusion := at.outcome(), at.run.result.Plans[at.plan].Fusion
 	macros := slices.DeleteFunc(slices.Clone(kernel.Macros), func(macro jit.Macro) bool {
-		return search != "" && !strings.Contains(strings.ToLower(macro.Name+" "+macro.Value), search)
+		return m.search != "" && !passes(m.search, macro.Name, macro.Value)
 	})
 	if len(macros) == 0 {
 		return
@@ -115,7 +115,7 @@ func (m *model) addKernelMacros(p *page, at place) {
 	slices.SortStableFunc(macros, func(a, b jit.Macro) int { return rank[a.Origin] - rank[b.Origin] })
 	p.gap()
 	p.item = at
-	p.heading(planRole(fusion), "● "+kernel.Name, map[bool]string{true: fusion + " " + kernel.Role}[fusion != profiler.Unverified])
+	p.heading(planRole(fusion), "● "+kernel.Name, text.If(fusion != profiler.Unverified, fusion+" "+kernel.Role))
 	unfused, origin, nameWidth := m.unfusedMacros(at), "", min(30, p.width/2)
 	for _, macro := range macros {
 		if p.item = nil; macro.Origin != origin {

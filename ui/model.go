@@ -15,6 +15,13 @@ import (
 	"gputop/ui/internal/draw"
 )
 
+// The panes, from left to right.
+const (
+	paneMacros = iota
+	paneBuildLog
+	paneThroughput
+)
+
 type model struct {
 	ctx           context.Context
 	config        Config
@@ -70,7 +77,7 @@ type run struct {
 func newModel(ctx context.Context, config Config) (*model, error) {
 	m := &model{ctx: ctx, config: config, width: 80, height: 24}
 	m.theme = draw.NewTheme(map[string]draw.Palette{"light": draw.Light, "16": draw.Sixteen}[config.Theme], config.ASCII)
-	m.panes = []*panel{macrosPane(), buildLogPane(), throughputPane()}
+	m.panes = []*panel{paneMacros: macrosPane(), paneBuildLog: buildLogPane(), paneThroughput: throughputPane()}
 	m.setup = Setup{Request: profiler.Request{Fusion: profiler.FusionBoth, Seed: defaultSeed}, KernelDir: config.KernelDir}
 	if config.KernelDir != "" {
 		templates, err := readTemplates(config.KernelDir)

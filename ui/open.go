@@ -8,13 +8,18 @@ import (
 
 	"al.essio.dev/pkg/shellescape"
 	tea "charm.land/bubbletea/v2"
+
+	"gputop/internal/text"
 )
 
 func isKernelFile(path string) bool { return strings.EqualFold(filepath.Ext(path), ".cl") }
 
 // openingLine is the command for a file.
 func openingLine(path string) string {
-	return map[bool]string{true: "build ", false: "batch "}[isKernelFile(path)] + shellescape.Quote(path)
+	if isKernelFile(path) {
+		return "build " + shellescape.Quote(path)
+	}
+	return "batch " + shellescape.Quote(path)
 }
 
 // withHome does what a shell would have.
@@ -41,7 +46,7 @@ func pathsIn(folder string) (names []string) {
 	entries, _ := os.ReadDir(cmp.Or(withHome(folder), ".")) // Then there is nothing to offer.
 	for _, entry := range entries {
 		if name := entry.Name(); name[0] != '.' {
-			names = append(names, name+map[bool]string{true: "/"}[entry.IsDir()])
+			names = append(names, name+text.If(entry.IsDir(), "/"))
 		}
 	}
 	return names

@@ -4,11 +4,11 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 
 	tea "charm.land/bubbletea/v2"
 
-	"gputop/profiler"
+	"gputop/internal/text"
+	"gputop/internal/wording"
 	"gputop/sessions"
 	"gputop/ui/internal/draw"
 )
@@ -32,7 +32,7 @@ func (p *past) about() string {
 	if p.own != nil {
 		return p.own.setup.arguments()
 	}
-	return strings.TrimPrefix(p.entry.Name+": ", ": ") + p.entry.Problem + map[profiler.Cache]string{profiler.CacheCold: " --cache cold"}[p.entry.Cache]
+	return wording.Subject(p.entry.Name, p.entry.Problem, p.entry.Cache)
 }
 
 // slimmed drops what is large and can be had again by running.
@@ -93,6 +93,6 @@ func (m *model) restore(p *past) tea.Cmd {
 		if m.screen = nil; hasProblem(m) {
 			m.screen = editorScreen(m)
 		}
-		m.say(draw.Good, "restored %s, on the current device and templates%s", p.name(), map[bool]string{true: ", without its input files"}[len(runs[0].InputFiles) > 0])
+		m.say(draw.Good, "restored %s, on the current device and templates%s", p.name(), text.If(len(runs[0].InputFiles) > 0, ", without its input files"))
 	}, p)
 }

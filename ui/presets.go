@@ -2,7 +2,6 @@ package ui
 
 import (
 	"errors"
-	"strings"
 
 	tea "charm.land/bubbletea/v2"
 
@@ -16,7 +15,7 @@ func presetsScreen(*model) *panel {
 	screen.rows = func(_ *model, width, _ int) []row {
 		p := page{width: width}
 		for _, preset := range kernels.Presets() {
-			if strings.Contains(strings.ToLower(preset.Name+" "+preset.About+" "+preset.Problem), strings.ToLower(filter)) {
+			if passes(filter, preset.Name, preset.About, preset.Problem) {
 				p.item = preset
 				p.add(draw.Strong.Of(draw.Pad(preset.Name, 21)), draw.Plain.Of(preset.About))
 				p.item = nil
@@ -32,11 +31,9 @@ func presetsScreen(*model) *panel {
 		}
 		setup := m.setup.withProblem(preset.Problem)
 		setup.Request.Options.Variant, setup.Request.Options.Overrides = preset.Variant, preset.Overrides
-		if err := m.adopt(setup); err != nil {
+		if err := m.switchTo(setup); err != nil {
 			return nil, err
 		}
-		m.screen = nil
-		m.panes[0].rewind()
 		return m.runSetup(), nil
 	}
 	screen.keys = []binding{

@@ -111,3 +111,13 @@ func (p *prompt) lines(width int) []draw.Line {
 	}
 	return []draw.Line{typed, below}
 }
+
+// askFilter narrows a list as the user types. Esc clears the filter.
+func (m *model) askFilter(label, initial string, changed func(m *model, filter string)) {
+	m.ask(prompt{label: label, changed: changed, accept: func(*model, string) (tea.Cmd, error) { return nil, nil }}, initial)
+}
+
+// passes reports whether a row's words have the filter in them, in any letter case.
+func passes(filter string, words ...string) bool {
+	return strings.Contains(strings.ToLower(strings.Join(words, " ")), strings.ToLower(filter))
+}

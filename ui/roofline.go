@@ -92,10 +92,3 @@ func (r roofs) axes(plans []profiler.Plan, integer bool) (x, y draw.Axis) {
 }
 
 func planMark(fusion string) draw.Span { return planRole(fusion).Of(strings.ToUpper(fusion[:1])) }
-
-func (p *page) addPlot(lines []draw.Line, caption string) {
-	for _, line := range lines {
-		p.add(line...)
-	}
-	p.add(draw.Spaces((p.width-len(caption))/2), draw.Faint.Of(caption))
-}

@@ -83,8 +83,8 @@ func (m *model) remember(finished run) run {
 func (m *model) record(finished run) {
 	finished = m.remember(finished)
 	m.last = &finished
-	m.panes[1].rewind()
-	m.panes[2].rewind()
+	m.panes[paneBuildLog].rewind()
+	m.panes[paneThroughput].rewind()
 	role, summary := summarise(finished.result)
 	if warnings := len(finished.result.Warnings); warnings > 0 {
 		summary += "; " + english.Plural(warnings, "warning", "")
@@ -111,4 +111,11 @@ func summarise(result profiler.Result) (draw.Role, string) {
 		return draw.Good, fmt.Sprintf("✓ verified, %s in %s", plan.Fusion, text.Duration(plan.MedianNS))
 	}
 	return draw.Good, "✓ verified"
+}
+
+// staleNote opens a pane whose run is no longer the current setup's.
+func (m *model) staleNote(p *page) {
+	if m.isStale() {
+		p.wrap("! ", draw.Caution, fmt.Sprintf("From run %d, before your changes. Enter runs them.", m.last.number))
+	}
 }

@@ -43,6 +43,16 @@ func (m *model) adopt(setup Setup) error {
 	return nil
 }
 
+// switchTo adopts a setup, and shows the panes with its macros from the top.
+func (m *model) switchTo(setup Setup) error {
+	if err := m.adopt(setup); err != nil {
+		return err
+	}
+	m.screen = nil
+	m.panes[paneMacros].rewind()
+	return nil
+}
+
 // withProblem keeps what does not depend on the problem.
 func (s Setup) withProblem(problem string) Setup {
 	if s.Request.File != nil {
@@ -72,7 +82,7 @@ func changing(change func(*Setup)) event {
 		setup := m.setup
 		change(&setup)
 		m.complain(m.adopt(setup))
-		m.panes[0].rewind()
+		m.panes[paneMacros].rewind()
 	})
 }
 
@@ -82,7 +92,11 @@ func (s *Setup) cycleFusion() {
 }
 
 func (s *Setup) toggleCache() {
-	s.Request.Cache = map[bool]profiler.Cache{true: profiler.CacheWarm, false: profiler.CacheCold}[s.Request.Cache == profiler.CacheCold]
+	if s.Request.Cache == profiler.CacheCold {
+		s.Request.Cache = profiler.CacheWarm
+	} else {
+		s.Request.Cache = profiler.CacheCold
+	}
 }
 
 func (s *Setup) toggleBreakdown() {

@@ -12,8 +12,6 @@ import (
 	"gputop/ui/internal/draw"
 )
 
-const planLabelWidth = 8
-
 func throughputPane() *panel { return &panel{title: "Throughput", rows: (*model).throughputRows} }
 
 func timedPlans(result profiler.Result) []profiler.Plan {
@@ -84,10 +82,6 @@ func addReasons(p *page, result profiler.Result, timed []profiler.Plan) {
 	addBars(p, "host-paced time", "launches included", timed, 0, func(plan profiler.Plan) (float64, string) {
 		return float64(plan.HostPacedNS), text.Duration(plan.HostPacedNS)
 	})
-}
-
-func planLabel(fusion string) draw.Span {
-	return planRole(fusion).Of(fmt.Sprintf("%-*s ", planLabelWidth-1, fusion))
 }
 
 // addBars scales to the largest value, or to full if that is larger. It leaves out a measure that is nothing for every plan.

@@ -89,18 +89,22 @@ func toASCII(r rune) rune {
 	return '?'
 }
 
+func (t *Theme) spell(s string) string {
+	if t.ASCII {
+		return strings.Map(toASCII, s)
+	}
+	return s
+}
+
 // Render gives a line exactly width cells, cut or padded.
 func (t *Theme) Render(line Line, width int) string {
 	var out strings.Builder
 	room := width
 	write := func(span Span) {
-		s := span.Text
-		if t.ASCII {
-			s = strings.Map(toASCII, s)
-		}
+		s := t.spell(span.Text)
 		cells := ansi.StringWidth(s)
 		if cells > room {
-			s = ansi.Truncate(s, room, map[bool]string{true: "~", false: "…"}[t.ASCII])
+			s = ansi.Truncate(s, room, t.spell("…"))
 			s += Repeat(" ", room-ansi.StringWidth(s))
 			cells = room
 		}
