@@ -21,7 +21,7 @@ func (p *page) comparison(result profiler.Result) {
 	if result.Difference != nil {
 		p.line("\n%s", wording.Difference(*result.Difference))
 	}
-	if result.Breakdown != nil {
+	if result.Breakdown != nil && len(result.Plans) > 1 {
 		p.line("")
 		p.breakdown(*result.Breakdown, result.Plans[1])
 	}
