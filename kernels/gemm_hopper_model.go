@@ -94,6 +94,10 @@ func (h hopperModel) multiplyNS(t hopperTiling, rows, cols float64, busyUnits in
 	if t.mostStages() < min(4, stages) {
 		total *= 1.08
 	}
+	// At the power limit, over a deep K, the largest tiles measure slower than their copies suggest.
+	if t.turns == 1 && t.sums() > 128 && stages > 64 {
+		total *= 1.1
+	}
 	return total
 }
 

@@ -128,7 +128,7 @@ func TestDeepProblemsSplitKToFillTheDevice(t *testing.T) {
 
 func TestHopperTilingFollowsTheProblem(t *testing.T) {
 	for problem, want := range map[string]string{
-		"4096x4096x4096": "1 128 256", "16x4096x4096": "1 64 32", "8192x4096x1024 --trans nt --post bias,gelu_tanh": "2 64 256",
+		"4096x4096x4096": "1 128 256", "8192x8192x8192": "1 128 256", "16x4096x4096": "1 64 32", "8192x4096x1024 --trans nt --post bias,gelu_tanh": "2 64 256",
 	} {
 		if got := plan(t, "gemm "+problem+" --dt f16", hopper, Options{}).main().macros("WGMMA_TURNS WGMMA_TILE_M WGMMA_TILE_N"); got != want {
 			t.Errorf("%s: %s, want %s", problem, got, want)
