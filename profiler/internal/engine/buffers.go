@@ -37,16 +37,14 @@ func (r *run) guardSize() int64 {
 }
 
 func (r *run) newBuffer(name string, bytes int64, pattern byte) (*buffer, error) {
-	whole, err := r.queue.Alloc(bytes + 2*r.guardSize())
+	whole, err := r.owned.Alloc(bytes + 2*r.guardSize())
 	if err != nil {
 		return nil, err
 	}
-	r.owned = append(r.owned, whole)
-	inner, err := r.queue.View(whole, r.guardSize(), bytes)
+	inner, err := r.owned.View(whole, r.guardSize(), bytes)
 	if err != nil {
 		return nil, err
 	}
-	r.owned = append(r.owned, inner)
 	return &buffer{name, whole, inner, bytes, pattern}, nil
 }
 
@@ -99,12 +97,11 @@ func (r *run) bind(p *plan) {
 		for _, arg := range launch.Args {
 			args = append(args, p.buffers[arg.Name].inner)
 		}
-		kernel, err := r.queue.Bind(p.programs[i], launch.Entry, args...)
+		kernel, err := r.owned.Bind(p.programs[i], launch.Entry, args...)
 		if err != nil {
 			p.outcome.Fail(profiler.BuildFailed, fmt.Sprintf("%s must have a kernel %s with %d buffer arguments: %v", launch.Name, launch.Entry, len(args), err))
 			return
 		}
-		r.owned = append(r.owned, kernel)
 		p.bound = append(p.bound, kernel)
 	}
 }

@@ -14,6 +14,7 @@ import (
 	"gputop/kernels"
 	"gputop/profiler"
 	"gputop/profiler/internal/programs"
+	"gputop/profiler/internal/scope"
 )
 
 // Engine keeps what outlasts a run. That is never a buffer, so an idle gputop leaves a shared
@@ -59,10 +60,10 @@ func (e *Engine) Info() device.Info { return e.info }
 // Run takes a request as far as its goal. Any error but bad input is a driver call that
 // failed, after which the device may be unusable in this process.
 func (e *Engine) Run(request profiler.Request, progress func(profiler.Progress)) (profiler.Result, error) {
-	r := &run{Engine: e, request: request, progress: progress}
+	r := &run{Engine: e, request: request, progress: progress, owned: scope.New(e.queue)}
 	defer e.programs.Trim()
 	defer r.ownBuilds.Wait()
-	defer r.release()
+	defer r.owned.Release()
 	for _, phase := range r.phases() {
 		err := phase()
 		if errors.Is(err, device.ErrOutOfMemory) {

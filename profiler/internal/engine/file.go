@@ -91,11 +91,11 @@ func (f *fileRun) bind() (err error) {
 		}
 		values = append(values, a.value)
 	}
-	kernel, err := f.queue.Bind(p.programs[0], f.request.File.Kernel, values...)
+	kernel, err := f.owned.Bind(p.programs[0], f.request.File.Kernel, values...)
 	if err != nil {
 		return profiler.BadInput(fmt.Errorf("--arg: the driver refuses it, counting from 0: %w", err))
 	}
-	f.owned, p.bound = append(f.owned, kernel), []device.Kernel{kernel}
+	p.bound = []device.Kernel{kernel}
 	return f.prepare(p, f.inputs)
 }
 

@@ -54,7 +54,7 @@ func (r *run) explain() error {
 	if !r.wantsPeaks() {
 		return nil
 	}
-	r.release()
+	r.owned.Release()
 	if err := r.measurePeaks(r.lackingPeaks()); errors.Is(err, device.ErrOutOfMemory) || errors.Is(err, peaks.ErrUnmeasurable) {
 		r.warn("no bounds are shown: %v", err)
 		return nil

@@ -12,6 +12,7 @@ import (
 	"gputop/kernels/op"
 	"gputop/kernels/ref"
 	"gputop/profiler"
+	"gputop/profiler/internal/scope"
 	"gputop/profiler/internal/timing"
 )
 
@@ -35,7 +36,7 @@ type run struct {
 	// answer receives each plan's destination in turn, and piece a part of any other buffer.
 	answer, piece []byte
 	// owned is everything on the device that goes when the run ends.
-	owned     []any
+	owned     *scope.Scope
 	ownBuilds sync.WaitGroup
 }
 
@@ -120,11 +121,4 @@ func (r *run) share() {
 	// A crash ends a plan, and so any comparison.
 	partial.Speedup, partial.Difference, partial.Breakdown = nil, nil, nil
 	r.progress(profiler.Progress{Deadline: r.hostDeadline(), Partial: &partial})
-}
-
-func (r *run) release() {
-	for _, handle := range slices.Backward(r.owned) {
-		r.queue.Release(handle)
-	}
-	r.owned = nil
 }

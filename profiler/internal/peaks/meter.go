@@ -6,11 +6,11 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"slices"
 	"time"
 
 	"gputop/device"
 	"gputop/profiler/internal/programs"
+	"gputop/profiler/internal/scope"
 	"gputop/profiler/internal/timing"
 )
 
@@ -27,21 +27,14 @@ const longEnough = 2 * time.Millisecond
 type meter struct {
 	timing.Setup
 	cache *programs.Cache
-	owned []any
-}
-
-func (m *meter) release() {
-	for _, handle := range slices.Backward(m.owned) {
-		m.Queue.Release(handle)
-	}
+	owned *scope.Scope
 }
 
 func (m *meter) buffer(bytes int64, pattern byte) (device.Buffer, error) {
-	buffer, err := m.Queue.Alloc(bytes)
+	buffer, err := m.owned.Alloc(bytes)
 	if err != nil {
 		return 0, err
 	}
-	m.owned = append(m.owned, buffer)
 	return buffer, m.Queue.Fill(buffer, 0, bytes, pattern)
 }
 
@@ -50,11 +43,7 @@ func (m *meter) kernel(source programs.Source, entry string, args ...any) (devic
 	if built.Err != nil {
 		return 0, fmt.Errorf("%w: its kernel does not build: %.200s", ErrUnmeasurable, built.Log)
 	}
-	kernel, err := m.Queue.Bind(built.Program, entry, args...)
-	if err == nil {
-		m.owned = append(m.owned, kernel)
-	}
-	return kernel, err
+	return m.owned.Bind(built.Program, entry, args...)
 }
 
 func (m *meter) once(kernel device.Kernel, grid device.Grid) (time.Duration, error) {

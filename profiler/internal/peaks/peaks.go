@@ -14,6 +14,7 @@ import (
 	"gputop/kernels/op"
 	"gputop/profiler"
 	"gputop/profiler/internal/programs"
+	"gputop/profiler/internal/scope"
 	"gputop/profiler/internal/timing"
 )
 
@@ -67,9 +68,9 @@ func (s Survey) Sources() (sources []programs.Source) {
 // Measure takes the queue and the timing program from setup, and announces each peak first.
 // An instruction whose kernel does not build or miscounts is left out, with a warning.
 func (s Survey) Measure(setup timing.Setup, cache *programs.Cache, announce func(what string)) (_ *profiler.Peaks, warnings []string, err error) {
-	m := &meter{Setup: setup, cache: cache}
+	m := &meter{Setup: setup, cache: cache, owned: scope.New(setup.Queue)}
 	m.Budget = s.each
-	defer m.release()
+	defer m.owned.Release()
 	found := s.known
 	if s.lacksBasics() {
 		announce("bandwidth and the launch floor")

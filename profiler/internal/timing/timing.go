@@ -50,7 +50,7 @@ type Setup struct {
 // Measure gives a series for each subject.
 func Measure(setup Setup, subjects ...Subject) ([]*Series, error) {
 	tools, err := newTools(setup, slices.ContainsFunc(subjects, func(s Subject) bool { return s.Evict }))
-	defer tools.release()
+	defer tools.owned.Release()
 	if err != nil {
 		return nil, err
 	}

@@ -2,9 +2,9 @@ package timing
 
 import (
 	"errors"
-	"slices"
 
 	"gputop/device"
+	"gputop/profiler/internal/scope"
 )
 
 // tools are what the samplers of one measurement share.
@@ -13,12 +13,12 @@ type tools struct {
 	// gate is nil on a CPU, where the host and the device are the same cores.
 	gate    *gate
 	evictor Launch
-	owned   []any
+	owned   *scope.Scope
 }
 
 func newTools(setup Setup, evicts bool) (*tools, error) {
-	t := &tools{queue: setup.Queue}
-	sink, err := t.alloc(4)
+	t := &tools{queue: setup.Queue, owned: scope.New(setup.Queue)}
+	sink, err := t.owned.Alloc(4)
 	if err != nil {
 		return t, err
 	}
@@ -31,37 +31,22 @@ func newTools(setup Setup, evicts bool) (*tools, error) {
 	}
 	const bytesPerItem = 16
 	bytes, groupSize := OverflowBytes(setup.Device), min(256, setup.Device.MaxGroupSize)
-	ballast, err := t.alloc(bytes)
+	ballast, err := t.owned.Alloc(bytes)
 	if err != nil {
 		return t, err
 	}
-	kernel, err := t.queue.Bind(setup.Program, "evict", ballast, sink)
+	kernel, err := t.owned.Bind(setup.Program, "evict", ballast, sink)
 	if err != nil {
 		return t, err
 	}
-	t.owned = append(t.owned, kernel)
 	t.evictor = Launch{kernel, device.Grid{Groups: bytes / bytesPerItem / groupSize, GroupSize: groupSize}}
 	// Memory that was never written may be one shared page.
 	return t, errors.Join(t.queue.Fill(ballast, 0, bytes, 0x5a), t.evict())
 }
 
-func (t *tools) alloc(bytes int64) (device.Buffer, error) {
-	buffer, err := t.queue.Alloc(bytes)
-	if err == nil {
-		t.owned = append(t.owned, buffer)
-	}
-	return buffer, err
-}
-
 func (t *tools) evict() error {
 	_, err := t.queue.Launch(t.evictor.Kernel, t.evictor.Grid, false)
 	return errors.Join(err, t.queue.Finish())
-}
-
-func (t *tools) release() {
-	for _, handle := range slices.Backward(t.owned) {
-		t.queue.Release(handle)
-	}
 }
 
 // OverflowBytes is enough data to push everything else out of a device's cache. GPU drivers

@@ -111,7 +111,7 @@ func (e *expansion) load(folder, path string) ([]token, error) {
 	if err != nil {
 		return nil, err
 	}
-	defer file.Close() //nolint:errcheck // It was only read.
+	defer func() { _ = file.Close() }() // It was only read.
 	e.files[path], err = tokenize(path, file)
 	return e.files[path], err
 }
