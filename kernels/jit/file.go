@@ -8,11 +8,11 @@ import (
 	"strings"
 )
 
-// The origins of the macros of anyone's file.
-const (
-	originFile    = "file"
-	OriginOptions = "options"
-)
+// OriginOptions is the origin of a macro that came from a kernel file's compiler options.
+const OriginOptions = "options"
+
+// originFile is that of one that the file defines itself.
+const originFile = "file"
 
 // mostLines stops files that include each other over and over.
 const mostLines = 1 << 20
