@@ -37,8 +37,12 @@ type timingFlags struct {
 	Cache     string `group:"Measuring" default:"warm" placeholder:"warm|cold" help:"Cold starts each run of a plan with none of its data in the device's cache."`
 }
 
+func parseCache(word string) (profiler.Cache, error) {
+	return oneOf[profiler.Cache]("--cache", word, "warm", "cold")
+}
+
 func (f *timingFlags) apply(request *profiler.Request) (err error) {
-	if request.Cache, err = oneOf[profiler.Cache]("--cache", f.Cache, "warm", "cold"); err != nil {
+	if request.Cache, err = parseCache(f.Cache); err != nil {
 		return err
 	}
 	request.Goal = profiler.GoalTime

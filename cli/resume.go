@@ -1,28 +1,24 @@
 package cli
 
 import (
-	"crypto/sha256"
 	"errors"
 	"fmt"
 	"slices"
 	"time"
 
+	"gputop/internal/text"
 	"gputop/profiler"
 	"gputop/sessions"
 )
-
-func digest(parts ...any) string {
-	return fmt.Sprintf("%.12x", sha256.Sum256(fmt.Appendln(nil, parts...)))
-}
 
 // keyJobs leaves out positions and budgets, so that a batch resumes after its file has grown, or with more time.
 func keyJobs(jobs []job) {
 	repeats := map[string]int{}
 	for i, j := range jobs {
 		r := j.request
-		work := digest(j.Name, r.Problem, r.Fusion, r.Goal, r.Cache, r.Seed, r.Options.Variant, r.Options.Overrides, r.Options.Templates)
+		work := text.Digest(j.Name, r.Problem, r.Fusion, r.Goal, r.Cache, r.Seed, r.Options)
 		repeats[work]++
-		jobs[i].key = digest(work, repeats[work])
+		jobs[i].key = text.Digest(work, repeats[work])
 	}
 }
 
@@ -31,7 +27,7 @@ func (j job) itemOn(t target) string {
 	if j.key == "" {
 		return ""
 	}
-	return digest(j.key, t)
+	return text.Digest(j.key, t.label, t.info.Index, t.info.Name)
 }
 
 // recordedRuns are those of a session that ended well.

@@ -23,7 +23,7 @@ type tuneCommand struct {
 	Time    time.Duration `group:"Measuring" default:"1m" help:"The time for the whole search, builds and checks included."`
 	Timeout time.Duration `group:"Measuring" placeholder:"DURATION" help:"The deadline for any one build or launch."`
 	Seed    uint64        `group:"Measuring" default:"1" help:"The seed for inputs and samples."`
-	Cache   string        `group:"Measuring" default:"warm" enum:"warm,cold" help:"Time candidates with a warm or a cold cache."`
+	Cache   string        `group:"Measuring" default:"warm" placeholder:"warm|cold" help:"Time candidates with a warm or a cold cache."`
 }
 
 func (*tuneCommand) Help() string {
@@ -37,6 +37,9 @@ func (c *tuneCommand) Run(a *app) error {
 	if err == nil && (c.Time <= 0 || c.Time > 1000*time.Hour || c.Timeout < 0 || c.Timeout > 1000*time.Hour) {
 		err = fmt.Errorf("--time %s, --timeout %s: each must be above zero and at most 1000h", c.Time, c.Timeout)
 	}
+	if err == nil {
+		request.Cache, err = parseCache(c.Cache)
+	}
 	if err != nil {
 		return profiler.BadInput(err)
 	}
@@ -44,7 +47,7 @@ func (c *tuneCommand) Run(a *app) error {
 	if err != nil {
 		return err
 	}
-	request.Device, request.Budget, request.Timeout, request.Seed, request.Cache = t.info.Index, c.Time, c.Timeout, c.Seed, profiler.Cache(c.Cache)
+	request.Device, request.Budget, request.Timeout, request.Seed = t.info.Index, c.Time, c.Timeout, c.Seed
 	result, err := recordFlags{}.recording(t.runner).Tune(a.ctx, request, a.tuningProgress())
 	if a.status.show(""); err != nil && !errors.Is(err, sessions.ErrNotStored) {
 		return err

@@ -2,7 +2,6 @@ package sessions
 
 import (
 	"crypto/rand"
-	"fmt"
 	"maps"
 	"slices"
 	"time"
@@ -65,7 +64,7 @@ func (s Store) newEntry(label Label, request profiler.Request, result profiler.R
 	entry.At, entry.Version, entry.Label = time.Now(), s.Version, label
 	// Names sort by time, and no two writers make the same one.
 	entry.ID = entry.At.UTC().Format("20060102T150405.000000Z-") + rand.Text()[:8]
-	entry.Setup = fileKey(fmt.Sprint(request.Options, request.Tuned, request.Constants, givenTensors(request), result.Device.Driver, s.Version))
+	entry.Setup = text.Digest(request.Options, request.Tuned, request.Constants, givenTensors(request), result.Device.Driver, s.Version)
 	return entry
 }
 

@@ -50,7 +50,7 @@ func mainKeys() []binding {
 		{"r", "roofline", "plot both plans under the device's roofs", (*model).showRoofline, hasProblem},
 		{"w", "sweep", "sweep a dimension, to see where fusion pays", (*model).showSweep, hasProblem},
 		{"t", "tune", "search for faster kernels for a minute, and keep them", (*model).startTuning, hasProblem},
-		{"T", "", "ignore the stored tuning, or use it again", changing((*Setup).toggleTuning), hasProblem},
+		{"T", "", "ignore the stored tuning, or use it again", (*model).toggleTuning, hasProblem},
 		{"C", "", "switch between a warm and a cold cache", changing((*Setup).toggleCache), hasProblem},
 		{"B", "", "also time what fusing each step saves, or stop doing so", changing((*Setup).toggleBreakdown), hasProblem},
 		{"O", "open", "open a workload file or a .cl file", do((*model).askForFile), isReady},

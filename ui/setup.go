@@ -102,5 +102,3 @@ func (s *Setup) toggleCache() {
 func (s *Setup) toggleBreakdown() {
 	s.Request.Fusion, s.Request.Breakdown = profiler.FusionBoth, !s.Request.Breakdown
 }
-
-func (s *Setup) toggleTuning() { s.NoTuning = !s.NoTuning }

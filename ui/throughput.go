@@ -53,7 +53,7 @@ func addTimes(p *page, result profiler.Result, timed []profiler.Plan) {
 	if s := result.Speedup; s != nil {
 		role := map[string]draw.Role{"faster": draw.Good, "slower": draw.Bad, "same": draw.Plain, "unclear": draw.Caution}[s.Verdict]
 		p.add(draw.Strong.Of(fmt.Sprintf("speed-up %.2fx", s.Ratio)), role.Of("  "+wording.Verdict(*s)))
-		p.add(draw.Faint.Of(fmt.Sprintf("95%% interval %.2fx to %.2fx", s.Interval[0], s.Interval[1])))
+		p.add(draw.Faint.Of(fmt.Sprintf("99%% interval %.2fx to %.2fx", s.Interval[0], s.Interval[1])))
 	}
 	addBars(p, "time", "with a "+string(result.Cache)+" cache", timed, 0, func(plan profiler.Plan) (float64, string) {
 		return float64(plan.MedianNS), text.Duration(plan.MedianNS)

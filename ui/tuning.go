@@ -31,6 +31,13 @@ func (m *model) startTuning() tea.Cmd {
 	})
 }
 
+// toggleTuning also overrules a --no-tuning that the interface was started with.
+func (m *model) toggleTuning() tea.Cmd {
+	ignored := m.runnerFor(m.setup).NoTuning
+	m.config.Runner.NoTuning = false
+	return changing(func(s *Setup) { s.NoTuning = !ignored })(m)
+}
+
 func (m *model) showTuning(result tune.Result, err error) {
 	m.say(draw.Good, "Enter runs the problem with what is stored now")
 	if m.complain(errors.Join(err, m.adopt(m.setup))); err == nil || errors.Is(err, sessions.ErrNotStored) {

@@ -67,6 +67,16 @@ func (m *model) after(names ...string) string {
 	return ansi.Strip(m.frame())
 }
 
+func TestTuningCanBeTurnedOnAfterStartingWithoutIt(t *testing.T) {
+	m := pictured(t, 1, false)
+	m.config.Runner.NoTuning = true
+	for _, ignored := range []bool{false, true, false} {
+		if m.after("T"); m.runnerFor(m.setup).NoTuning != ignored {
+			t.Fatalf("tuning is ignored: %v, want %v", !ignored, ignored)
+		}
+	}
+}
+
 func TestGoldenViews(t *testing.T) {
 	for name, size := range map[string][2]int{"80x24": {80, 24}, "160x45": {160, 45}} {
 		t.Run(name, func(t *testing.T) {

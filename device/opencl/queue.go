@@ -1,6 +1,7 @@
 package opencl
 
 import (
+	"bytes"
 	"fmt"
 	"slices"
 	"time"
@@ -50,12 +51,19 @@ func (q *queue) Read(from device.Buffer, offset int64, into []byte) error {
 	return q.cl.enqueueRead(q.handle, uintptr(from), blocking, uintptr(offset), uintptr(len(into)), &into[0], 0, nil, nil).err("clEnqueueReadBuffer")
 }
 
-func (q *queue) Fill(to device.Buffer, offset, bytes int64, pattern byte) error {
-	// Drivers count a fill's elements in 32 bits.
-	const piece = 1 << 30
-	for end := offset + bytes; offset < end; offset += piece {
-		if code := q.cl.enqueueFill(q.handle, uintptr(to), &pattern, 1, uintptr(offset), uintptr(min(piece, end-offset)), 0, nil, nil); code != 0 {
+func (q *queue) Fill(to device.Buffer, offset, size int64, pattern byte) error {
+	// NVIDIA's fill counts in 31 bits and faults past them, so far into a buffer the host writes instead.
+	const farthestFill, piece = 3 << 29, 16 << 20
+	end := offset + size
+	if filled := min(end, farthestFill) - offset; filled > 0 {
+		if code := q.cl.enqueueFill(q.handle, uintptr(to), &pattern, 1, uintptr(offset), uintptr(filled), 0, nil, nil); code != 0 {
 			return code.err("clEnqueueFillBuffer")
+		}
+		offset += filled
+	}
+	for data := bytes.Repeat([]byte{pattern}, int(min(piece, end-offset))); offset < end; offset += piece {
+		if err := q.Write(to, offset, data[:min(piece, end-offset)]); err != nil {
+			return err
 		}
 	}
 	return nil
