@@ -138,9 +138,11 @@ func TestASweepOnSeveralDevices(t *testing.T) {
 	requireAll(t, stdout, "vs fastest", "#1 ", "ran on every device (1)")
 }
 
-func TestASweepGoesOnPastASizeThatDoesNotFit(t *testing.T) {
-	stdout, stderr := gputop(t, 2, "run reorder 1000000000000,8 --check-only")
-	requireAll(t, stdout, "verified", "Skipped")
+func TestASweepPastALimitIsRefusedBeforeItRuns(t *testing.T) {
+	stdout, stderr := gputop(t, 2, "run reorder 8,1000000000000,16 --check-only")
+	if stdout != "" {
+		t.Errorf("it ran:\n%s", stdout)
+	}
 	requireAll(t, stderr, "of memory")
 	_, stderr = gputop(t, 2, "run reorder 4,8 --save "+t.TempDir())
 	requireAll(t, stderr, "--save takes one problem")

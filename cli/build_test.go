@@ -47,7 +47,7 @@ func TestBuildTimesALaunch(t *testing.T) {
 		t.Error(stdout)
 	}
 	stdout, _ = gputop(t, 1, build+strings.Replace(args, "0.5", "1", 1))
-	requireAll(t, stdout, "wrote outside the argument 1 buffer, 0 bytes past its end")
+	requireAll(t, stdout, "wrote outside the argument 1 buffer, starting 0 bytes past its end")
 
 	for change, want := range map[[2]string]string{
 		{"--kernel scale", "--kernel scal"}: `did you mean "scale"`,

@@ -45,7 +45,20 @@ func (c *diffSessionsCommand) Run(a *app) (err error) {
 	if err := checkComparable(diff); err != nil {
 		return fmt.Errorf("--fail-above: %w", err)
 	}
+	a.warnOfNoise(diff, limit)
 	return checkSpeed(diff, limit)
+}
+
+// warnOfNoise names the plans that are past the limit, and pass only because chance could explain them.
+func (a *app) warnOfNoise(diff sessions.Diff, limit float64) {
+	for _, c := range diff.Problems {
+		for _, change := range c.Plans {
+			if change.Verdict == sessions.WithinNoise && change.Percent > limit {
+				a.status.note(fmt.Sprintf("warning: the %s plan of %s takes %.1f%% longer, but these runs are too noisy to judge that: repeat them, or raise --time",
+					change.Fusion, c.Problem, change.Percent))
+			}
+		}
+	}
 }
 
 // checkComparable keeps a gate from passing on what it did not measure.

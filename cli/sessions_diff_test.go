@@ -68,6 +68,7 @@ func TestDiffAsAGate(t *testing.T) {
 		"scattered":       {[]madeUp{{ns: 1.1 * ms}, {ns: 0.9 * ms}, {ns: ms}}, []madeUp{{ns: 1.1 * ms}}, 0, "+10.0%  within noise"},
 		"a short kernel":  {[]madeUp{{ns: 2280}}, []madeUp{{ns: 2420}}, 0, "+6.1%  within noise"},
 		"a CPU once":      {[]madeUp{onCPU}, []madeUp{{ns: 1.3 * ms, change: onCPU.change}}, 0, "+30.0%  within noise"},
+		"too noisy":       {[]madeUp{onCPU}, []madeUp{{ns: 1.4 * ms, change: onCPU.change}}, 0, "40.0% longer, but these runs are too noisy"},
 		"a steady CPU":    {slices.Repeat([]madeUp{onCPU}, 5), []madeUp{{ns: 1.3 * ms, change: onCPU.change}}, 4, "+30.0%  slower"},
 		"a later check":   {usual, []madeUp{{ns: 2 * ms}, {}}, 4, "+100.0%"},
 		"only a check":    {usual, []madeUp{{}}, 1, "not timed"},

@@ -31,9 +31,35 @@ func (f *problemFlags) sweep() (problems []string, err error) {
 	return problems, nil
 }
 
-// runMany is run for a sweep or several devices. A size that a device cannot hold does not stop
-// the rest, but it is still past a limit.
+// checkLargestFits refuses a sweep before any of it runs, if no device can hold its largest problem.
+func (a *app) checkLargestFits(targets []target, request profiler.Request, problems []string) (err error) {
+	var most float64
+	for _, text := range problems {
+		problem, _ := profiler.Request{Problem: text}.Parse() // The text is canonical.
+		bytes := float64(problem.Dst.Bytes())
+		for _, input := range problem.Inputs() {
+			bytes += float64(input.Bytes())
+		}
+		if bytes > most {
+			most, request.Problem = bytes, text
+		}
+	}
+	request.Goal, request.Tensors = profiler.GoalFit, nil
+	for _, t := range targets {
+		// Any other fault is the run's to report.
+		if _, err = a.profile(t, request); !errors.Is(err, profiler.ErrBadInput) {
+			return nil
+		}
+	}
+	return err
+}
+
+// runMany is run for a sweep or several devices. A size that only some of them can hold does not
+// stop the rest, but it is still past a limit.
 func (c *runCommand) runMany(a *app, targets []target, request profiler.Request, problems []string) error {
+	if err := a.checkLargestFits(targets, request, problems); err != nil {
+		return err
+	}
 	s := newSeries(a, targets, c.recordFlags, len(problems))
 	var tooLarge error
 	s.emit = func(o outcome) error {

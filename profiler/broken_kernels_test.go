@@ -57,9 +57,9 @@ func TestWrongKernelsAreCaught(t *testing.T) {
 		"one byte unwritten":             {inRefGEMM(t, "gemm 40x40x8 --dt i8:i8:i8", "if (row == 7 && n == 9) return;"), "left 1 of its 1600 outputs unwritten, the first at [7, 9]"},
 		"one unwritten among the unseen": {inRefGEMM(t, "gemm 3000x3000x1", "if (row == 1234 && n == 2345) return;"), "the first at [1234, 2345]"},
 		"one unwritten under sum":        {fusedOnly(inRefGEMM(t, "gemm 9x9x9 --post relu,sum", "if (row == 3 && n == 4) return;")), "unwritten"},
-		"a write past the end":           {beforeStream(t, "reorder 999", "dst[DST_COLS] = src0[DST_COLS];"), "the result buffer, 0 bytes past its end"},
+		"a write past the end":           {beforeStream(t, "reorder 999", "dst[DST_COLS] = src0[DST_COLS];"), "the result buffer, starting 0 bytes past its end"},
 		"a write before the start":       {beforeStream(t, "reorder 999", "dst[-1] = 1.0f;"), "4 bytes before its start"},
-		"a write past an input":          {beforeStream(t, "reorder 999", "((__global float *)src0)[DST_COLS + 2] = 1.0f;"), "the src buffer, 8 bytes past its end"},
+		"a write past an input":          {beforeStream(t, "reorder 999", "((__global float *)src0)[DST_COLS + 2] = 1.0f;"), "the src buffer, starting 8 bytes past its end"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()

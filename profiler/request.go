@@ -47,6 +47,8 @@ const (
 	GoalBuild Goal = "build"
 	GoalCheck Goal = "check"
 	GoalTime  Goal = "time"
+	// GoalFit only checks that the problem is within the device's limits.
+	GoalFit Goal = "fit"
 	// GoalPeaks takes no problem, and measures all of the device's Peaks.
 	GoalPeaks Goal = "peaks"
 )

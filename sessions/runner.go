@@ -60,7 +60,8 @@ func (r Runner) Run(ctx context.Context, request profiler.Request, progress func
 			warnings = append(warnings, what+": "+err.Error())
 		}
 	}
-	if request.Goal == profiler.GoalTime || request.Goal == "" {
+	timed := request.Goal == profiler.GoalTime || request.Goal == ""
+	if timed {
 		request.Peaks, err = r.Store.peaks(info)
 		warn("the cached peaks are ignored", err)
 	}
@@ -72,7 +73,7 @@ func (r Runner) Run(ctx context.Context, request profiler.Request, progress func
 		warn("the peaks were not cached", r.Store.savePeaks(info, result.Peaks))
 	}
 	result.Warnings = append(result.Warnings, warnings...)
-	if r.NoRecord || request.Goal == profiler.GoalBuild || request.Goal == profiler.GoalPeaks || request.File != nil {
+	if r.NoRecord || !timed && request.Goal != profiler.GoalCheck || request.File != nil {
 		return result, nil
 	}
 	if _, err := r.Store.Record(r.SessionName(), r.label, request, result); err != nil {

@@ -8,13 +8,14 @@ import (
 	tea "charm.land/bubbletea/v2"
 
 	"gputop/internal/text"
+	"gputop/internal/wording"
 	"gputop/ui/internal/draw"
 )
 
 // sums are over the listed items, with each time multiplied by its count.
 type sums struct {
-	done, failed, skipped, nameWidth int
-	fused, unfused                   float64
+	done, failed, skipped, unclear, nameWidth int
+	fused, unfused                            float64
 }
 
 // weighted gives a problem with one plan the same time twice: it costs that with or without fusion.
@@ -52,6 +53,9 @@ func (b *batch) relist() {
 			b.sums.failed++
 		case it.result != nil:
 			b.sums.done++
+			if s := it.result.entry.Speedup; s != nil && s.Verdict == "unclear" {
+				b.sums.unclear++
+			}
 		}
 	}
 }
@@ -80,7 +84,7 @@ func (b *batch) heading(_ *model, width int) []row {
 	order := text.If(b.ranked, ", ranked by time saved x count") + text.If(b.filter != "", ", with /"+b.filter)
 	p.add(draw.Plain.Of(fmt.Sprintf("%d of %d verified, %d failed, %d skipped", s.done, len(b.listed), s.failed, s.skipped)), draw.Faint.Of(order))
 	if s.fused > 0 && s.fused != s.unfused {
-		p.add(draw.Strong.Of(fmt.Sprintf("%s saved (%.2fx)", text.SignedDuration(s.unfused-s.fused), s.unfused/s.fused)),
+		p.add(draw.Strong.Of(fmt.Sprintf("%s saved (%.2fx)", text.SignedDuration(s.unfused-s.fused), s.unfused/s.fused)), draw.Caution.Of(wording.Unclear(s.unclear)),
 			draw.Fused.Of("  fused "+text.SignedDuration(s.fused)), draw.Unfused.Of("  unfused "+text.SignedDuration(s.unfused)))
 	} else if s.fused > 0 {
 		p.add(draw.Strong.Of(text.SignedDuration(s.fused) + " in all"))

@@ -9,6 +9,7 @@ import (
 	"github.com/dustin/go-humanize/english"
 
 	"gputop/internal/text"
+	"gputop/internal/wording"
 	"gputop/profiler"
 )
 
@@ -17,12 +18,17 @@ type total struct {
 	fused, unfused float64
 	// compared says that some row has both plans.
 	compared bool
+	// unclear counts the rows whose samples do not bear out their difference.
+	unclear int
 }
 
 func (t *total) add(rows ...Row) {
 	for _, r := range rows {
 		fused, unfused := r.weighted()
 		t.fused, t.unfused, t.compared = t.fused+fused, t.unfused+unfused, t.compared || r.timed() && len(r.Result.Plans) > 1
+		if r.timed() && r.Result.Speedup != nil && r.Result.Speedup.Verdict == "unclear" {
+			t.unclear++
+		}
 	}
 }
 
@@ -30,8 +36,8 @@ func (t total) String() string {
 	if !t.compared {
 		return text.SignedDuration(t.fused)
 	}
-	return fmt.Sprintf("%s fused, %s unfused, %s saved (%.2fx)",
-		text.SignedDuration(t.fused), text.SignedDuration(t.unfused), text.SignedDuration(t.unfused-t.fused), t.unfused/t.fused)
+	return fmt.Sprintf("%s fused, %s unfused, %s saved (%.2fx)%s",
+		text.SignedDuration(t.fused), text.SignedDuration(t.unfused), text.SignedDuration(t.unfused-t.fused), t.unfused/t.fused, wording.Unclear(t.unclear))
 }
 
 var savedColumn = plainColumn("saved x count", func(r Row) string {

@@ -46,6 +46,12 @@ func TestABatchIsRankedBySavingTimesCount(t *testing.T) {
 		"weighted total: 550.0 us fused, 870.0 us unfused, 320.0 us saved (1.58x)")
 }
 
+func TestATotalSaysHowMuchOfItIsUnclear(t *testing.T) {
+	noisy := timedRow(1, "noisy", 1, "#0 A", 100, 160)
+	noisy.Result.Speedup.Verdict = "unclear"
+	requireInOrder(t, Batch([]Row{timedRow(0, "clear", 1, "#0 A", 100, 200), noisy}), "160.0 us saved (1.80x), with 1 unclear\n")
+}
+
 func TestOnlyADeviceBehindItsTwinIsSlow(t *testing.T) {
 	rows := []Row{
 		timedRow(0, "8x8x8", 1, "#0 A", 100, 200), timedRow(0, "8x8x8", 1, "#1 A", 103, 200),

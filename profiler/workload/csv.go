@@ -22,7 +22,7 @@ var totalLabel = regexp.MustCompile(`(?i)^\s*(grand |sub)?totals?:?\s*$`)
 // columnNames gives the column for each heading, without its case, spaces, hyphens and underscores.
 var columnNames = map[string]string{
 	"m": "m", "n": "n", "k": "k", "ta": "ta", "tb": "tb", "batch": "batch", "dt": "dt", "post": "post", "name": "name", "count": "count",
-	"transa": "ta", "transb": "tb", "at": "ta", "bt": "tb", "dtype": "dt", "postops": "post", "batchsize": "batch", "batchcount": "batch",
+	"trans": "trans", "transa": "ta", "transb": "tb", "at": "ta", "bt": "tb", "dtype": "dt", "postops": "post", "batchsize": "batch", "batchcount": "batch",
 }
 
 func columnOf(heading string) string {
@@ -91,8 +91,11 @@ func (c *collector) checkHeader(at lines.Place, header []string) error {
 			return at.Blame(fmt.Errorf("the header has no column %s", needed))
 		}
 	}
+	if slices.Contains(columns, "trans") && (slices.Contains(columns, "ta") || slices.Contains(columns, "tb")) {
+		return at.Blame(errors.New("give a column trans, or ta and tb, not both"))
+	}
 	if unused != nil {
-		c.Warnings = append(c.Warnings, fmt.Sprintf("%s: gputop does not use %.200s: it reads m, n, k, ta, tb, batch, dt, post, name and count",
+		c.Warnings = append(c.Warnings, fmt.Sprintf("%s: gputop does not use %.200s: it reads m, n, k, ta, tb, trans, batch, dt, post, name and count",
 			at, strings.Join(unused, ", ")))
 	}
 	return nil

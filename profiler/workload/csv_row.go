@@ -36,7 +36,7 @@ func (r row) parse() (entry Entry, draft onednn.Draft, err error) {
 		}
 		trans += letter
 	}
-	draft.Words = []string{string(op.GEMM), sizes.String(), "--trans", trans, "--batch", r.batch()}
+	draft.Words = []string{string(op.GEMM), sizes.String(), "--trans", cmp.Or(r["trans"], trans), "--batch", r.batch()}
 	if post, said := r["post"]; said {
 		draft.Post = append([]string{}, steps(stepJoint.ReplaceAllString(noSteps.ReplaceAllString(post, ""), ",$1"))...)
 	}

@@ -18,7 +18,8 @@ func TestCSVAsSpreadsheetsSaveIt(t *testing.T) {
 		"sep=,\n\"m\", \"n\", \"k\", \"batch\"\n1, 2, 3, 1\n1, 2, 3, 2x1:3":                                                               "1 gemm 1x2x3 | 1 gemm 1x2x3 --batch 2x1:3",
 		"#,m,n,k,name\n#1,1,2,3,\"two\nlines\"":                                                                                           "1 gemm 1x2x3",
 		"name,m,n,k\na,1.024E+03,2.000000e+00,3\nTotal,1024,2,3":                                                                          "1 gemm 1024x2x3",
-		"m,n,k,dt\n1,2,3,int4": "1 skipped: gputop has no type i4",
+		"m,n,k,Trans\n1,2,3,NT\n1,2,3,":                                                                                                   "1 gemm 1x2x3 --trans nt | 1 gemm 1x2x3",
+		"m,n,k,dt\n1,2,3,int4":                                                                                                            "1 skipped: gputop has no type i4",
 	})
 	read := mustRead(t, "file", "m,n,k,Name,alpha\n1,2,3,\"=fc, \"\"1\"\"\",2", Options{})
 	if read.Entries[0].Name != `=fc, "1"` || len(read.Warnings) != 1 || !strings.Contains(read.Warnings[0], `does not use "alpha"`) {
@@ -38,6 +39,9 @@ func TestMalformedCSVNamesItsLine(t *testing.T) {
 		"m,n,k\n1,1.05E+06,3":                  "plain digits",
 		"m;n;k\n1.024;2;3":                     "1.024 is ambiguous",
 		"m,n,k\n99999999999999999999,2,3":      "too large",
+		"m,n,k,trans\n1,2,3,x":                 "file:2: --trans",
+		"m,n,k,trans,tb\n1,2,3,nt,1":           "not both",
+		"--preset small-layer":                 "file:1: --preset is not part of a problem",
 		"m,n,k,ta\n1,2,3,2":                    "column ta",
 		"m,n,k,dt\n1,2,3,f17":                  "column dt",
 		"m,n,k,post\n1,2,3,bias,relu":          `file:2: "relu" is past the header's 4 columns`,

@@ -20,7 +20,9 @@ import (
 // problemStart admits any word before a shape, so that a misspelt operation is named as one.
 var problemStart = regexp.MustCompile(`(?i)^((\S*/)?gputop\s|run\s|(gemm|activation|binary|reorder)(\s|$)|[a-z]+\s+\d+x\d)`)
 
-func resemblesProblem(line string) bool { return problemStart.MatchString(line) }
+func resemblesProblem(line string) bool {
+	return problemStart.MatchString(line) || strings.HasPrefix(line, "--preset")
+}
 
 // problemLine is a line of gputop's own format, with what is not the problem's taken out.
 type problemLine struct {

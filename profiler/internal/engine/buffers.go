@@ -136,9 +136,9 @@ func (r *run) checkGuards(p *plan) error {
 			}
 			switch at := slices.IndexFunc(guard, func(x byte) bool { return x != b.pattern }); {
 			case at >= 0 && offset == 0:
-				return wrongAnswer(fmt.Sprintf("a kernel wrote outside the %s buffer, %d bytes before its start", name, guardBytes-at))
+				return wrongAnswer(fmt.Sprintf("a kernel wrote outside the %s buffer, starting %d bytes before its start", name, guardBytes-at))
 			case at >= 0:
-				return wrongAnswer(fmt.Sprintf("a kernel wrote outside the %s buffer, %d bytes past its end", name, at))
+				return wrongAnswer(fmt.Sprintf("a kernel wrote outside the %s buffer, starting %d bytes past its end", name, at))
 			}
 		}
 	}

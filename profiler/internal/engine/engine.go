@@ -84,6 +84,8 @@ func (r *run) phases() []func() error {
 	switch file := r.request.File; {
 	case r.request.Goal == profiler.GoalPeaks:
 		return []func() error{r.outline, r.measureAllPeaks}
+	case r.request.Goal == profiler.GoalFit:
+		return []func() error{r.outline, r.planBreakdown, r.checkLimits}
 	case r.request.Goal == profiler.GoalBuild && file == nil:
 		return []func() error{r.outline, r.build}
 	case file != nil && !r.timed():
