@@ -68,7 +68,7 @@ bench-trust:
 	go test -run '^$$' -bench . -benchtime 1x -timeout 1h ./profiler -args $(BENCH)
 
 bench-tui:
-	go test -p 1 -run '^$$' -bench . ./ui ./cli
+	go test -p 1 -run '^$$' -bench 'Frame|Memory|Idle' ./ui ./cli
 
 # To draw a capture that docs/capture.sh made on a box without Go: make screenshot CAPTURE=FILE
 screenshot: build
