@@ -2,6 +2,7 @@ package cli
 
 import (
 	"io"
+	"os"
 
 	"github.com/alecthomas/kong"
 	"github.com/posener/complete"
@@ -38,6 +39,9 @@ func (c *completionCommand) Run(a *app) error {
 
 // completeLine reports whether a shell asked for completions, which it then prints.
 func completeLine(parser *kong.Kong) bool {
+	if os.Getenv("COMP_LINE") == "" {
+		return false
+	}
 	tree, err := kongplete.Command(parser)
 	if err != nil {
 		return false

@@ -11,7 +11,7 @@ import (
 )
 
 // sweep checks each problem that the flags stand for, and leaves the flags at the first.
-func (f *problemFlags) sweep() (problems []string, err error) {
+func (f *problemFlags) sweep() (problems []*op.Problem, err error) {
 	preset, err := f.preset()
 	if err != nil {
 		return nil, err
@@ -25,23 +25,22 @@ func (f *problemFlags) sweep() (problems []string, err error) {
 		if err != nil {
 			return nil, err
 		}
-		problems = append(problems, problem.String())
+		problems = append(problems, problem)
 	}
 	f.point = points[0]
 	return problems, nil
 }
 
 // checkLargestFits refuses a sweep before any of it runs, if no device can hold its largest problem.
-func (a *app) checkLargestFits(targets []target, request profiler.Request, problems []string) (err error) {
+func (a *app) checkLargestFits(targets []target, request profiler.Request, problems []*op.Problem) (err error) {
 	var most float64
-	for _, text := range problems {
-		problem, _ := profiler.Request{Problem: text}.Parse() // The text is canonical.
+	for _, problem := range problems {
 		bytes := float64(problem.Dst.Bytes())
 		for _, input := range problem.Inputs() {
 			bytes += float64(input.Bytes())
 		}
 		if bytes > most {
-			most, request.Problem = bytes, text
+			most, request.Problem = bytes, problem.String()
 		}
 	}
 	request.Goal, request.Tensors = profiler.GoalFit, nil
@@ -56,7 +55,7 @@ func (a *app) checkLargestFits(targets []target, request profiler.Request, probl
 
 // runMany is run for a sweep or several devices. A size that only some of them can hold does not
 // stop the rest, but it is still past a limit.
-func (c *runCommand) runMany(a *app, targets []target, request profiler.Request, problems []string) error {
+func (c *runCommand) runMany(a *app, targets []target, request profiler.Request, problems []*op.Problem) error {
 	if err := a.checkLargestFits(targets, request, problems); err != nil {
 		return err
 	}
@@ -73,11 +72,8 @@ func (c *runCommand) runMany(a *app, targets []target, request profiler.Request,
 		return a.print(c.jsonFlag, o.Result, report.Run(*o.Result)+"\n")
 	}
 	err := s.each(func(index int) (job, error) {
-		request.Problem = problems[index]
-		problem, err := request.Parse()
-		if err == nil {
-			err = profiler.BadInput(readInputs(&request, problem, c.Input))
-		}
+		request.Problem = problems[index].String()
+		err := profiler.BadInput(readInputs(&request, problems[index], c.Input))
 		return job{Entry: workload.Entry{Problem: request.Problem}, request: request}, err
 	})
 	if !c.JSON {

@@ -14,8 +14,8 @@ import (
 
 // sums are over the listed items, with each time multiplied by its count.
 type sums struct {
-	done, failed, skipped, unclear, nameWidth int
-	fused, unfused                            float64
+	done, failed, skipped, nameWidth int
+	wording.Total
 }
 
 // weighted gives a problem with one plan the same time twice: it costs that with or without fusion.
@@ -44,8 +44,7 @@ func (b *batch) relist() {
 	b.listed, b.sums = make([]row, len(items)), sums{nameWidth: len("name")}
 	for i, it := range items {
 		b.listed[i] = row{item: it, drawn: func(width int) draw.Line { return it.line(b.nameWidth(width)) }}
-		fused, unfused := it.weighted()
-		b.sums.fused, b.sums.unfused, b.sums.nameWidth = b.sums.fused+fused, b.sums.unfused+unfused, max(b.sums.nameWidth, len(it.Name))
+		b.sums.nameWidth = max(b.sums.nameWidth, len(it.Name))
 		switch {
 		case it.Skipped != "":
 			b.sums.skipped++
@@ -53,9 +52,8 @@ func (b *batch) relist() {
 			b.sums.failed++
 		case it.result != nil:
 			b.sums.done++
-			if s := it.result.entry.Speedup; s != nil && s.Verdict == "unclear" {
-				b.sums.unclear++
-			}
+			fused, unfused := it.weighted()
+			b.sums.Add(fused, unfused, it.result.entry.Speedup)
 		}
 	}
 }
@@ -83,11 +81,11 @@ func (b *batch) heading(_ *model, width int) []row {
 	p, s := page{width: width}, b.sums
 	order := text.If(b.ranked, ", ranked by time saved x count") + text.If(b.filter != "", ", with /"+b.filter)
 	p.add(draw.Plain.Of(fmt.Sprintf("%d of %d verified, %d failed, %d skipped", s.done, len(b.listed), s.failed, s.skipped)), draw.Faint.Of(order))
-	if s.fused > 0 && s.fused != s.unfused {
-		p.add(draw.Strong.Of(fmt.Sprintf("%s saved (%.2fx)", text.SignedDuration(s.unfused-s.fused), s.unfused/s.fused)), draw.Caution.Of(wording.Unclear(s.unclear)),
-			draw.Fused.Of("  fused "+text.SignedDuration(s.fused)), draw.Unfused.Of("  unfused "+text.SignedDuration(s.unfused)))
-	} else if s.fused > 0 {
-		p.add(draw.Strong.Of(text.SignedDuration(s.fused) + " in all"))
+	if s.Fused > 0 && s.Fused != s.Unfused {
+		p.add(draw.Strong.Of(s.Saved()), draw.Caution.Of(s.Doubt()),
+			draw.Fused.Of("  fused "+text.SignedDuration(s.Fused)), draw.Unfused.Of("  unfused "+text.SignedDuration(s.Unfused)))
+	} else if s.Fused > 0 {
+		p.add(draw.Strong.Of(text.SignedDuration(s.Fused) + " in all"))
 	}
 	if len(b.warnings) > 0 {
 		p.add(draw.Caution.Of(fmt.Sprintf("! %s (1 of %d: v shows all)", b.warnings[0], len(b.warnings))))

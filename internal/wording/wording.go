@@ -143,11 +143,3 @@ func Progress(p profiler.Progress) string {
 	}
 	return p.Phase
 }
-
-// Unclear qualifies a total that has this many unclear comparisons in it.
-func Unclear(count int) string {
-	if count == 0 {
-		return ""
-	}
-	return fmt.Sprintf(", with %d unclear", count)
-}

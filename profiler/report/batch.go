@@ -13,31 +13,28 @@ import (
 	"gputop/profiler"
 )
 
-// total is the time of some rows, each multiplied by its count.
+// total is the time of some rows.
 type total struct {
-	fused, unfused float64
+	wording.Total
 	// compared says that some row has both plans.
 	compared bool
-	// unclear counts the rows whose samples do not bear out their difference.
-	unclear int
 }
 
 func (t *total) add(rows ...Row) {
 	for _, r := range rows {
-		fused, unfused := r.weighted()
-		t.fused, t.unfused, t.compared = t.fused+fused, t.unfused+unfused, t.compared || r.timed() && len(r.Result.Plans) > 1
-		if r.timed() && r.Result.Speedup != nil && r.Result.Speedup.Verdict == "unclear" {
-			t.unclear++
+		if r.timed() {
+			fused, unfused := r.weighted()
+			t.Add(fused, unfused, r.Result.Speedup)
+			t.compared = t.compared || len(r.Result.Plans) > 1
 		}
 	}
 }
 
 func (t total) String() string {
 	if !t.compared {
-		return text.SignedDuration(t.fused)
+		return text.SignedDuration(t.Fused)
 	}
-	return fmt.Sprintf("%s fused, %s unfused, %s saved (%.2fx)%s",
-		text.SignedDuration(t.fused), text.SignedDuration(t.unfused), text.SignedDuration(t.unfused-t.fused), t.unfused/t.fused, wording.Unclear(t.unclear))
+	return fmt.Sprintf("%s fused, %s unfused, %s%s", text.SignedDuration(t.Fused), text.SignedDuration(t.Unfused), t.Saved(), t.Doubt())
 }
 
 var savedColumn = plainColumn("saved x count", func(r Row) string {
@@ -55,7 +52,7 @@ func Batch(rows []Row) string {
 		var x, y total
 		x.add(a...)
 		y.add(b...)
-		return cmp.Or(cmp.Compare(y.unfused-y.fused, x.unfused-x.fused), cmp.Compare(y.fused, x.fused))
+		return cmp.Or(cmp.Compare(y.Unfused-y.Fused, x.Unfused-x.Fused), cmp.Compare(y.Fused, x.Fused))
 	})
 	var p page
 	p.results(groups, targets, nameColumn, countColumn, deviceColumn,

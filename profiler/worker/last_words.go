@@ -1,9 +1,9 @@
 package worker
 
 import (
-	"bytes"
 	"cmp"
 	"regexp"
+	"strings"
 	"sync"
 )
 
@@ -16,16 +16,14 @@ type lastWords struct {
 	mutex sync.Mutex
 	line  string
 	// unfinished is kept because a compiler writes one line in several pieces.
-	unfinished []byte
+	unfinished partialLine
 }
 
 func (l *lastWords) Write(data []byte) (int, error) {
 	l.mutex.Lock()
 	defer l.mutex.Unlock()
 	if l.line == "" {
-		text := append(l.unfinished, data...)
-		end := bytes.LastIndexByte(text, '\n') + 1
-		l.line, l.unfinished = string(fatalLine.Find(text[:end])), text[end:min(len(text), end+longestLine)]
+		l.line = fatalLine.FindString(strings.Join(l.unfinished.add(data, longestLine), "\n"))
 	}
 	return len(data), nil
 }
@@ -33,5 +31,5 @@ func (l *lastWords) Write(data []byte) (int, error) {
 func (l *lastWords) cause() string {
 	l.mutex.Lock()
 	defer l.mutex.Unlock()
-	return cmp.Or(l.line, string(fatalLine.Find(l.unfinished)))
+	return cmp.Or(l.line, fatalLine.FindString(string(l.unfinished)))
 }

@@ -70,20 +70,19 @@ func family(pid int) []int {
 
 // chatter passes on what a launcher says while it connects, and keeps its last line.
 type chatter struct {
-	mutex            sync.Mutex
-	tell             func(string)
-	unfinished, last string
+	mutex      sync.Mutex
+	tell       func(string)
+	unfinished partialLine
+	last       string
 }
 
 const maxChatter = 500
 
 func (c *chatter) Write(data []byte) (int, error) {
 	c.mutex.Lock()
-	lines := strings.Split(c.unfinished+string(data), "\n")
-	rest := lines[len(lines)-1]
-	c.unfinished = rest[:min(len(rest), maxChatter)]
+	lines := c.unfinished.add(data, maxChatter)
 	c.mutex.Unlock()
-	for _, line := range lines[:len(lines)-1] {
+	for _, line := range lines {
 		if line = strings.TrimRight(line, " \r"); line != "" {
 			c.remember(line)
 			c.say(line)
@@ -116,5 +115,5 @@ func (c *chatter) mute() {
 func (c *chatter) lastLine() string {
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
-	return strings.TrimRight(cmp.Or(strings.TrimSpace(c.unfinished), c.last), ".")
+	return strings.TrimRight(cmp.Or(strings.TrimSpace(string(c.unfinished)), c.last), ".")
 }
