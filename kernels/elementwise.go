@@ -92,6 +92,10 @@ func (j elementwiseJob) defineMainOp(k *gen.Kernel) gen.Value {
 		x = gen.Integer(j.sources[0].Type)
 	}
 	switch j.kind {
+	case op.Reorder:
+		if len(j.stage.Steps) == 0 && j.sources[0].Type == j.out.Type {
+			x = gen.Copied(j.out.Type)
+		}
 	case op.Activation:
 		f := k.StepFunction(j.alg, x)
 		if j.stepMacro != "" {

@@ -5,10 +5,11 @@ import (
 	"slices"
 
 	"gputop/kernels/internal/gen"
+	"gputop/kernels/internal/ints"
 	"gputop/kernels/op"
 )
 
-// The variants are oneDNN's classes of layout. Each is specialised by its generated
+// The first six are oneDNN's classes of layout. Each is specialised by its generated
 // addressing, and goes through tiles where a source runs across the destination.
 var elementwiseVariants = []variant[elementwiseJob]{
 	{"plain", elementwiseJob.plainRefusal, always[elementwiseJob](60, "streams plain layouts in any dimension order"), elementwiseJob.planVectors},
@@ -17,6 +18,7 @@ var elementwiseVariants = []variant[elementwiseJob]{
 	{"double_blocked", sameBlocksRefusal(true), always[elementwiseJob](40, "streams one doubly blocked layout, such as ABcd16a16b"), elementwiseJob.planVectors},
 	{"plain_to_blocked", elementwiseJob.plainToBlockedRefusal, always[elementwiseJob](30, "gathers plain sources into blocks"), elementwiseJob.planVectors},
 	{"mixed_blocked", elementwiseJob.mixedRefusal, always[elementwiseJob](20, "pairs a blocked source with other layouts"), elementwiseJob.planVectors},
+	{"boxed", elementwiseJob.boxedRefusal, elementwiseJob.boxedPriority, elementwiseJob.planBoxes},
 	{"general", servesAll[elementwiseJob], always[elementwiseJob](0, "addresses every element on its own"), elementwiseJob.planGeneral},
 }
 
@@ -50,7 +52,7 @@ func (j elementwiseJob) transposedRefusal() string {
 
 func (j elementwiseJob) oddBlockRefusal() string {
 	for _, t := range j.tensors() {
-		if slices.ContainsFunc(blocksOf(t), func(block op.Axis) bool { return block.Size != floorPowerOfTwo(block.Size) }) {
+		if slices.ContainsFunc(blocksOf(t), func(block op.Axis) bool { return block.Size != ints.FloorPowerOfTwo(block.Size) }) {
 			return "needs blocks that are powers of two"
 		}
 	}

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"gputop/kernels/internal/gen"
+	"gputop/kernels/internal/ints"
 	"gputop/kernels/op"
 )
 
@@ -38,8 +39,12 @@ func (j elementwiseJob) streamed() []op.Tensor {
 	return slices.DeleteFunc(all, j.isBroadcast)
 }
 
+func (j elementwiseJob) vectorLanes() int64 {
+	return min(j.widestVector(j.streamed()...), ints.FloorPowerOfTwo(j.out.Stored()/fewestVectors))
+}
+
 func (j elementwiseJob) planVectors() {
-	lanes := min(j.widestVector(j.streamed()...), floorPowerOfTwo(j.out.Stored()/fewestVectors))
+	lanes := j.vectorLanes()
 	if t, tiled, found := j.findTransposition(); found {
 		j.planTiles(lanes, t, tiled)
 	} else {
@@ -58,18 +63,18 @@ func (j elementwiseJob) newKernel(lanes int64) (*gen.Kernel, int64) {
 
 func (j elementwiseJob) planStream(lanes int64) {
 	k, lanes := j.newKernel(lanes)
-	vectors := ceilDiv(j.out.Stored(), lanes)
-	groupSize := j.tunable("STREAM_GROUP_SIZE", min(j.groupSize(256), ceilPowerOfTwo(vectors)), powersOfTwo(j.device.MaxGroupSize)...)
+	vectors := ints.CeilDiv(j.out.Stored(), lanes)
+	groupSize := j.tunable("STREAM_GROUP_SIZE", min(j.groupSize(256), ints.CeilPowerOfTwo(vectors)), powersOfTwo(j.device.MaxGroupSize)...)
 	unroll := int64(1)
 	if !j.onCPU() {
 		// Unrolling pays only once every multiprocessor is full of work-groups.
 		rounds := vectors / groupSize / (8 * j.device.ComputeUnits)
-		unroll = floorPowerOfTwo(min(4, rounds, bytesInFlight/(lanes*widestElement(j.streamed()...))))
+		unroll = ints.FloorPowerOfTwo(min(4, rounds, bytesInFlight/(lanes*widestElement(j.streamed()...))))
 	}
 	unroll = j.tunable("STREAM_UNROLL", unroll, upTo(8)...)
 	k.Define(gen.FromVariant, "HAS_TAIL", j.out.Stored()%lanes != 0)
 	k.Define(gen.FromVariant, "STREAM_GROUP_SIZE", groupSize)
 	k.Define(gen.FromVariant, "STREAM_UNROLL", unroll)
-	j.launch.Grid = gridOf(ceilDiv(vectors, unroll), groupSize)
+	j.launch.Grid = gridOf(ints.CeilDiv(vectors, unroll), groupSize)
 	j.finish(k, gen.Flat(j.out), [2]bool{}, "stream.cl")
 }

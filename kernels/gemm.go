@@ -5,6 +5,7 @@ import (
 
 	"gputop/device"
 	"gputop/kernels/internal/gen"
+	"gputop/kernels/internal/ints"
 	"gputop/kernels/op"
 )
 
@@ -63,7 +64,9 @@ func batchShape(t op.Tensor) op.Shape { return append(op.Shape{1}, t.Shape[:len(
 
 func batches(t op.Tensor) int64 { return batchShape(t).Elements() }
 
-func (j gemmJob) tiles(m, n int64) int64 { return ceilDiv(j.M, m) * ceilDiv(j.N, n) * batches(j.out) }
+func (j gemmJob) tiles(m, n int64) int64 {
+	return ints.CeilDiv(j.M, m) * ints.CeilDiv(j.N, n) * batches(j.out)
+}
 
 // fillingTile is 128 x 128, which reuses operands best, as long as such tiles fill the device.
 func (j gemmJob) fillingTile() (m, n int64) {

@@ -5,6 +5,7 @@ import (
 
 	"gputop/device"
 	"gputop/kernels/internal/gen"
+	"gputop/kernels/internal/ints"
 	"gputop/kernels/op"
 )
 
@@ -43,7 +44,9 @@ type gemvWalk struct {
 	groupSize, team, unroll int64
 }
 
-func (w gemvWalk) groupsPerLayer() int64 { return ceilDiv(w.wideLines, w.groupSize/w.team*w.teamLines) }
+func (w gemvWalk) groupsPerLayer() int64 {
+	return ints.CeilDiv(w.wideLines, w.groupSize/w.team*w.teamLines)
+}
 
 func (j gemmJob) planGEMV() {
 	thinIsA := j.M <= j.N
@@ -73,11 +76,11 @@ func (j gemmJob) chooseGEMVWalk(w *gemvWalk) {
 	}
 	w.teamLines, w.slices = w.lanes, j.K
 	if w.alongK {
-		w.teamLines, w.slices = 1, ceilDiv(j.K, w.lanes)
+		w.teamLines, w.slices = 1, ints.CeilDiv(j.K, w.lanes)
 	}
 	// Each work-item leaves its sums in local memory, beside one spare.
-	mostItems := j.groupSize(floorPowerOfTwo(min(256, (j.device.LocalBytes-1)/(4*(w.thinLines*w.teamLines+1)))))
-	w.groupSize, w.team, w.unroll = mostItems, 1, min(8, floorPowerOfTwo(32/w.thinLines))
+	mostItems := j.groupSize(ints.FloorPowerOfTwo(min(256, (j.device.LocalBytes-1)/(4*(w.thinLines*w.teamLines+1)))))
+	w.groupSize, w.team, w.unroll = mostItems, 1, min(8, ints.FloorPowerOfTwo(32/w.thinLines))
 	if j.onCPU() {
 		w.groupSize = min(mostItems, 4)
 	} else {
@@ -94,7 +97,7 @@ func (j gemmJob) growTeams(w *gemvWalk) {
 	run := map[bool]int64{false: 64, true: 128}[j.K > 8192]
 	mostTeam := w.groupSize / max(1, run/(w.lanes*w.wide.Type.Size()))
 	if w.alongK {
-		w.team, mostTeam = min(32, w.groupSize, ceilPowerOfTwo(w.slices)), w.groupSize
+		w.team, mostTeam = min(32, w.groupSize, ints.CeilPowerOfTwo(w.slices)), w.groupSize
 	}
 	for w.team < mostTeam && 2*w.team <= w.slices && w.groupsPerLayer()*batches(j.out) < 3*j.device.ComputeUnits {
 		w.team *= 2

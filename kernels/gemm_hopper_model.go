@@ -1,6 +1,11 @@
 package kernels
 
-import "math"
+import (
+	"math"
+
+	"gputop/kernels/internal/gen"
+	"gputop/kernels/internal/ints"
+)
 
 // An H100's costs in nanoseconds, fitted to the times of many tilings of many shapes. They only
 // have to rank the tilings of one problem.
@@ -47,20 +52,20 @@ func (c copyable) lineCost() float64 {
 	switch pitch := c.pitch() * c.Type.Size(); {
 	case pitch%cacheLineBytes == 0 || cacheLineBytes%pitch == 0:
 		return 1
-	case pitch%sectorBytes == 0:
+	case pitch%gen.SectorBytes == 0:
 		return 1.7
 	}
 	return 2.5
 }
 
 func (h hopperModel) estimateNS(t hopperTiling) float64 {
-	down, across := ceilDiv(h.M, t.m), ceilDiv(h.N, t.n)
+	down, across := ints.CeilDiv(h.M, t.m), ints.CeilDiv(h.N, t.n)
 	tiles, units := down*across*h.layers*t.parts, h.device.ComputeUnits
 	rows, cols := float64(h.M)/float64(down), float64(h.N)/float64(across)
 	multiply, epilogue := h.multiplyNS(t, rows, cols, min(tiles, units)), h.epilogueNS(t, rows*cols)
 
 	// A thin last wave runs faster than a full one, which shares the cache and the power.
-	waves := max(1, 0.75*float64(ceilDiv(tiles, units))+0.25*float64(tiles)/float64(units))
+	waves := max(1, 0.75*float64(ints.CeilDiv(tiles, units))+0.25*float64(tiles)/float64(units))
 	total := waves * (multiply + epilogue)
 	if t.turns == 2 {
 		alone := 2.1 * epilogue // One warpgroup does the work of two.
@@ -82,14 +87,14 @@ func (h hopperModel) multiplyNS(t hopperTiling, rows, cols float64, busyUnits in
 		bLine *= 3 // Boxes of half a cache line.
 	}
 	// The multiprocessors of a band ask for the same lines of B at the same time, and share them.
-	if band := min(ceilDiv(h.M, t.m), 2048/t.m); band >= 16 && t.m == 64 && t.n == 256 {
+	if band := min(ints.CeilDiv(h.M, t.m), 2048/t.m); band >= 16 && t.m == 64 && t.n == 256 {
 		bLine *= 0.55
 	} else {
 		bLine *= math.Pow(float64(band), -0.1)
 	}
 	products := nsPerStage + depth*float64(t.m/64)*max(n*nsPerColumn, nsToReadA+n*nsPerColumn/2)
 	copies := depth * (rows*h.aLine + cols*bLine) * (nsPerLine + nsPerLineAndUnit*float64(busyUnits))
-	stages := ceilDiv(h.stagesOfK(t), t.parts)
+	stages := ints.CeilDiv(h.stagesOfK(t), t.parts)
 	total := float64(stages) * math.Hypot(products, copies)
 	if t.mostStages() < min(4, stages) {
 		total *= 1.08

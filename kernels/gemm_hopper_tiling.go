@@ -3,6 +3,8 @@ package kernels
 import (
 	"cmp"
 	"slices"
+
+	"gputop/kernels/internal/ints"
 )
 
 // hopperTiling is one way to cut a GEMM up for gemm_hopper.cl.
@@ -52,7 +54,7 @@ func (t hopperTiling) fits() bool {
 
 // stagesOfK is how many stages it takes to go through K once.
 func (j gemmJob) stagesOfK(t hopperTiling) int64 {
-	return ceilDiv(j.K*j.a.Type.Size(), t.slices*hopperSliceBytes)
+	return ints.CeilDiv(j.K*j.a.Type.Size(), t.slices*hopperSliceBytes)
 }
 
 func hopperTileShapes() (all []hopperTiling) {
@@ -70,7 +72,7 @@ func (j gemmJob) hopperTilings(a, b copyable) (all []hopperTiling) {
 	model := j.newHopperModel(a, b)
 	for _, t := range hopperTileShapes() {
 		if t.aLines = t.m; a.alongK {
-			t.aLines = min(t.m, roundUp(j.M, 8))
+			t.aLines = min(t.m, ints.RoundUp(j.M, 8))
 		}
 		if !t.fits() {
 			continue

@@ -5,6 +5,7 @@ import (
 
 	"gputop/device"
 	"gputop/kernels/internal/gen"
+	"gputop/kernels/internal/ints"
 	"gputop/kernels/op"
 )
 
@@ -30,7 +31,7 @@ func (j gemmJob) planMMA() {
 	// Drivers keep a few bytes of local memory for themselves.
 	mostStages := (j.device.LocalBytes - 1) / ((m + n) * mmaSliceBytes)
 	stages := j.tunable("MMA_STAGES", mostStages, upTo(mostStages)[1:]...)
-	slices := ceilDiv(j.K*a.Type.Size(), mmaSliceBytes)
+	slices := ints.CeilDiv(j.K*a.Type.Size(), mmaSliceBytes)
 	j = j.splitInto(j.partsToFill(j.tiles(m, n), 3, slices/16), slices)
 
 	kind := fmt.Sprintf(`"m16n8k16.row.col.f32.%s.%s.f32"`, ptxTypes[a.Type], ptxTypes[b.Type])

@@ -5,6 +5,7 @@ import (
 
 	"gputop/device"
 	"gputop/kernels/internal/gen"
+	"gputop/kernels/internal/ints"
 	"gputop/kernels/op"
 )
 
@@ -35,8 +36,8 @@ func (j gemmJob) planMMAD() {
 	width, tiles = j.tunable("SUB_GROUP_SIZE", width, 8, 16), j.tunable("TILE_NUM", tiles, upTo(4)...)
 	// Side by side, sub-groups share A's tile and fill a GPU's warps. Their number divides
 	// the tiles across where it can, so that whole tiles stay on the fast path.
-	across := ceilDiv(j.N, width)
-	count := min(j.groupSize(128)/width, ceilPowerOfTwo(across))
+	across := ints.CeilDiv(j.N, width)
+	count := min(j.groupSize(128)/width, ints.CeilPowerOfTwo(across))
 	for count > 2 && across%count != 0 && across < 8*count {
 		count /= 2
 	}
@@ -68,6 +69,6 @@ func (j gemmJob) planMMAD() {
 	if j.device.Has(featureDotProduct) {
 		options = dotProductOptions
 	}
-	groups := ceilDiv(across, count) * ceilDiv(j.M, width*tiles) * batches(j.out)
+	groups := ints.CeilDiv(across, count) * ints.CeilDiv(j.M, width*tiles) * batches(j.out)
 	j.addMain("mmad", k, device.Grid{Groups: groups, GroupSize: width * count}, options)
 }

@@ -2,6 +2,7 @@ package kernels
 
 import (
 	"gputop/kernels/internal/gen"
+	"gputop/kernels/internal/ints"
 	"gputop/kernels/op"
 )
 
@@ -14,11 +15,11 @@ type reshaping struct {
 func (j gemmJob) chooseReshaping() reshaping {
 	// A GPU's neighbouring work-items read neighbouring runs of B. A CPU's reads one panel
 	// from end to end, and 4 x 16 sums fill half of its vector registers.
-	r := reshaping{m0: 8, n0: 8, k0: 4, v0: 1, h0: min(32, ceilDiv(j.N, 8)), rhsInterleave: 1}
+	r := reshaping{m0: 8, n0: 8, k0: 4, v0: 1, h0: min(32, ints.CeilDiv(j.N, 8)), rhsInterleave: 1}
 	if j.onCPU() {
 		r = reshaping{m0: 4, n0: 16, k0: 4, v0: 1, h0: 1}
 	}
-	r.m0, r.n0 = min(r.m0, ceilPowerOfTwo(j.M)), min(r.n0, max(2, ceilPowerOfTwo(j.N)))
+	r.m0, r.n0 = min(r.m0, ints.CeilPowerOfTwo(j.M)), min(r.n0, max(2, ints.CeilPowerOfTwo(j.N)))
 
 	widths := []int64{2, 3, 4, 8, 16}
 	r.m0, _ = j.lenientTunable("M0", r.m0, upTo(16)...)
@@ -63,12 +64,12 @@ func (j gemmJob) planReshaped() {
 	if j.onCPU() {
 		groupSize = 1
 	}
-	j.addMain("reshaped", k, gridOf(ceilDiv(j.M, r.m0)*ceilDiv(j.N, r.n0)*batches(j.out), groupSize), "")
+	j.addMain("reshaped", k, gridOf(ints.CeilDiv(j.M, r.m0)*ints.CeilDiv(j.N, r.n0)*batches(j.out), groupSize), "")
 }
 
 // planReshape packs an operand whose total lines go into blocks of the given height.
 func (j gemmJob) planReshape(r reshaping, source op.Tensor, side string, total, height, together int64) op.Tensor {
-	blocks := batches(source) * ceilDiv(total, height*together) * together * ceilDiv(j.K, r.k0)
+	blocks := batches(source) * ints.CeilDiv(total, height*together) * together * ints.CeilDiv(j.K, r.k0)
 	packed := op.Plain("packed_"+source.Name, source.Type, op.Shape{blocks * height * r.k0})
 	k := j.newKernel(1)
 	r.define(k)

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"gputop/kernels/internal/gen"
+	"gputop/kernels/internal/ints"
 	"gputop/kernels/op"
 )
 
@@ -43,12 +44,12 @@ func (j gemmJob) partialSums() op.Tensor {
 // planFinish adds the parts. It has the epilogue, which makes it the main kernel.
 func (j gemmJob) planFinish(variant string) {
 	parts, rows := j.partialSums(), j.out.Stored()/j.N
-	lanes := min(j.widestVector(parts, j.out), floorPowerOfTwo(j.N))
+	lanes := min(j.widestVector(parts, j.out), ints.FloorPowerOfTwo(j.N))
 	k := j.newKernel(lanes)
 	k.Define(gen.FromVariant, "SPLIT_K", j.parts)
 	k.Define(gen.FromLayout, "DST_ROWS", rows)
 	k.Input("parts", parts, gen.Rows(parts))
 	k.Epilogue(j.gemmEpilogue(j.stage, j.sum(), j.out))
-	grid := gridOf(rows*ceilDiv(j.N, lanes), j.groupSize(128))
+	grid := gridOf(rows*ints.CeilDiv(j.N, lanes), j.groupSize(128))
 	j.add(Launch{Name: "gemm_finish", Variant: variant, Role: RoleMain, Output: j.out, Grid: grid}, k, "gemm_finish.cl")
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"gputop/kernels/internal/gen"
+	"gputop/kernels/internal/ints"
 	"gputop/kernels/op"
 )
 
@@ -65,7 +66,7 @@ func (j gemmJob) planCopyables() (a, b copyable) {
 func (j gemmJob) planCopyable(operand op.Tensor, alongK bool, otherLines int64) copyable {
 	size, alignment := operand.Type.Size(), int64(copyAlignment)
 	if j.preparedOnce(operand) || otherLines >= manyLines && j.multiplications() > 1e10 {
-		alignment = sectorBytes
+		alignment = gen.SectorBytes
 	}
 	turn := !alongK && size == 1
 	if !turn && gen.Rows(operand).Cols*size%alignment == 0 {
@@ -78,7 +79,7 @@ func (j gemmJob) planCopyable(operand op.Tensor, alongK bool, otherLines int64) 
 		slices.Reverse(packed.Axes[last-1:])
 	}
 	bytes := packed.Axes[last].Size * size
-	packed.Axes[last].Size = roundUp(bytes, min(max(ceilPowerOfTwo(bytes), copyAlignment), cacheLineBytes)) / size
+	packed.Axes[last].Size = ints.RoundUp(bytes, min(max(ints.CeilPowerOfTwo(bytes), copyAlignment), cacheLineBytes)) / size
 	gen.Restride(packed.Axes)
 	j.planBest(elementwiseJob{
 		planner: j.planner, kind: op.Reorder, sources: []op.Tensor{operand}, exact: !operand.Type.IsFloat(), out: packed,

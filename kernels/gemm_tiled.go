@@ -3,6 +3,7 @@ package kernels
 import (
 	"gputop/device"
 	"gputop/kernels/internal/gen"
+	"gputop/kernels/internal/ints"
 	"gputop/kernels/op"
 )
 
@@ -37,7 +38,7 @@ func (j gemmJob) planTiled() {
 		depths = depths[:1]
 	}
 	depth := j.tunable("BLOCK_K", depths[len(depths)-1], depths...)
-	slices := ceilDiv(j.K, depth)
+	slices := ints.CeilDiv(j.K, depth)
 	j = j.splitInto(j.partsToFill(j.tiles(m, n), 2, slices/8), slices)
 
 	k := j.newKernel(4)

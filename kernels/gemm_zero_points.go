@@ -5,6 +5,7 @@ import (
 
 	"gputop/device"
 	"gputop/kernels/internal/gen"
+	"gputop/kernels/internal/ints"
 	"gputop/kernels/op"
 )
 
@@ -29,7 +30,7 @@ func (j gemmJob) planLineSums() {
 func (j gemmJob) planSumsOf(operand, sums op.Tensor, lines int64, alongK bool) {
 	const lanes = 8
 	groupSize := j.groupSize(256)
-	tasks, team := batches(operand)*ceilDiv(lines, lanes), groupSize/4
+	tasks, team := batches(operand)*ints.CeilDiv(lines, lanes), groupSize/4
 	if alongK {
 		tasks, team = batches(operand)*lines, groupSize/8
 	}
@@ -48,13 +49,13 @@ func (j gemmJob) planSumsOf(operand, sums op.Tensor, lines int64, alongK bool) {
 	k.Pass(gen.FromTypes, "dst", sums)
 	j.add(Launch{
 		Name: sums.Name, Variant: "line_sums", Role: RoleHelper, Output: sums,
-		Grid: device.Grid{Groups: ceilDiv(tasks, groupSize/team), GroupSize: groupSize}, Setup: j.preparedOnce(operand),
+		Grid: device.Grid{Groups: ints.CeilDiv(tasks, groupSize/team), GroupSize: groupSize}, Setup: j.preparedOnce(operand),
 	}, k, "line_sums.cl")
 }
 
 func (p *planner) planOffsetContribution(stage op.Stage, product, out op.Tensor) {
 	space := gen.Rows(out)
-	lanes := p.tunable("VEC_SIZE", min(p.widestVector(product, out), floorPowerOfTwo(space.Cols)), 1, 2, 3, 4, 8, 16)
+	lanes := p.tunable("VEC_SIZE", min(p.widestVector(product, out), ints.FloorPowerOfTwo(space.Cols)), 1, 2, 3, 4, 8, 16)
 	rows := out.Stored() / space.Cols
 	k := gen.New(lanes)
 	k.Define(gen.FromVariant, "VEC_SIZE", lanes)
@@ -64,6 +65,6 @@ func (p *planner) planOffsetContribution(stage op.Stage, product, out op.Tensor)
 	k.Epilogue(p.gemmEpilogue(stage, gen.Integer(op.I32), out))
 	p.add(Launch{
 		Name: "offset_contribution", Variant: "offset_contribution", Role: RolePost, Output: out,
-		Grid: gridOf(rows*ceilDiv(space.Cols, lanes), p.groupSize(256)),
+		Grid: gridOf(rows*ints.CeilDiv(space.Cols, lanes), p.groupSize(256)),
 	}, k, "offset_contribution.cl")
 }

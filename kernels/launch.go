@@ -3,13 +3,13 @@ package kernels
 import (
 	"fmt"
 	"math"
-	"math/bits"
 	"slices"
 	"strconv"
 	"strings"
 
 	"gputop/device"
 	"gputop/kernels/internal/gen"
+	"gputop/kernels/internal/ints"
 	"gputop/kernels/jit"
 	"gputop/kernels/op"
 )
@@ -135,19 +135,11 @@ func powersOfTwo(most int64) (all []int64) {
 	return all
 }
 
-func ceilDiv(a, b int64) int64 { return (a + b - 1) / b }
-
-func roundUp(x, unit int64) int64 { return ceilDiv(x, unit) * unit }
-
-func ceilPowerOfTwo(x int64) int64 { return 1 << bits.Len64(uint64(x-1)) }
-
-func floorPowerOfTwo(x int64) int64 { return 1 << (bits.Len64(uint64(max(x, 1))) - 1) }
-
 // groupSize is the largest work-group up to wanted that the device allows.
 func (p *planner) groupSize(wanted int64) int64 {
-	return min(wanted, floorPowerOfTwo(p.device.MaxGroupSize))
+	return min(wanted, ints.FloorPowerOfTwo(p.device.MaxGroupSize))
 }
 
 func gridOf(items, groupSize int64) device.Grid {
-	return device.Grid{Groups: ceilDiv(items, groupSize), GroupSize: groupSize}
+	return device.Grid{Groups: ints.CeilDiv(items, groupSize), GroupSize: groupSize}
 }

@@ -144,7 +144,7 @@ func TestHopperTilingFollowsTheProblem(t *testing.T) {
 func TestEveryOfferedTunableIsAccepted(t *testing.T) {
 	for _, c := range []struct{ problem, variant string }{
 		{"gemm 700x520x900 --dt f16 --post add", "hopper"}, {"gemm 700x520x900 --dt i8", "mma"}, {"gemm 700x520x900", "tiled"},
-		{"gemm 3x520x900", "gemv"}, {"reorder 9x301x77 --layout abc:acb", ""},
+		{"gemm 3x520x900", "gemv"}, {"reorder 9x301x77 --layout abc:acb", "transposed"}, {"reorder 9x301x77 --layout abc:acb", "boxed"},
 	} {
 		for _, tunable := range plan(t, c.problem, hopper, Options{Variant: c.variant}).Tunables {
 			for _, value := range tunable.Allowed {
@@ -152,30 +152,6 @@ func TestEveryOfferedTunableIsAccepted(t *testing.T) {
 				p, err := tryPlan(t, c.problem, hopper, true, Options{Variant: c.variant, Overrides: []jit.Macro{override}})
 				if err != nil || !slices.ContainsFunc(p.Tunables, func(got Tunable) bool { return got.Name == tunable.Name && got.Value == value }) {
 					t.Errorf("%s -D %s=%d: %v", c.problem, tunable.Name, value, err)
-				}
-			}
-		}
-	}
-}
-
-func TestTilesFitLocalMemory(t *testing.T) {
-	small := gpu
-	small.LocalBytes = 32 << 10
-	for _, types := range []string{"i8", "f16", "f32", "i64"} {
-		for _, short := range []int{3, 37, 63, 71, 127, 129, 290} {
-			for _, layout := range []string{"ab:ab:ba", "ba:ba:ab"} {
-				problem := fmt.Sprintf("binary %[1]dx9001 %[1]dx9001 --alg add --dt %s --layout %s", short, types, layout)
-				main := plan(t, problem, small, Options{}).main()
-				var rows, cols, lanes int64
-				if _, err := fmt.Sscan(main.macros("TILE_ROWS TILE_COLS NVECT"), &rows, &cols, &lanes); err != nil {
-					t.Fatal(err)
-				}
-				elements := (rows + 1) * (cols + lanes)
-				if main.macros("JOINED_ROWS") == "1" {
-					elements = (rows + lanes) * cols
-				}
-				if bytes := 2 * main.Output.Type.Size() * elements; bytes > small.LocalBytes {
-					t.Errorf("%s: a tile of %d x %d takes up to %d bytes", problem, rows, cols, bytes)
 				}
 			}
 		}

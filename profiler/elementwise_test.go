@@ -11,15 +11,6 @@ import (
 	"gputop/profiler"
 )
 
-// Each pair of sizes takes another path through a GPU's tiles: skewed, joined, or both.
-func TestTransposesOfOddSizes(t *testing.T) {
-	var requests []profiler.Request
-	for i, sizes := range []string{"3x9001", "9001x3", "19x1001", "1001x19", "49x512", "512x49", "263x521"} {
-		requests = append(requests, fusedOnly(check("reorder 3x"+sizes+" --layout abc:acb --post add --dt "+[]string{"i8", "f16", "u8:f32"}[i%3])))
-	}
-	verifyEach(t, requests, nil)
-}
-
 func TestRandomElementwiseProblems(t *testing.T) {
 	d := newDice(2, 200)
 	verifyEach(t, mostlyFused(*cases, func(int) profiler.Request { return d.elementwise() }), requireLaunchCounts)

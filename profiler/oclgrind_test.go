@@ -58,14 +58,18 @@ func TestCleanUnderOclgrind(t *testing.T) {
 		check("reorder 3x49x40 --layout abc:acb --dt i8 --post bias"),
 		check("reorder 2x301x29 --layout abc:acb --dt f16 --post add", "TILE_ROWS=16", "TILE_COLS=64"),
 		check("binary 7x3x11x13 7x3x11x13 --alg add --layout dcba:dcba:abcd --dt u8"),
-		check("reorder 3x3x301 --layout abc:acb --dt u8 --post add", "TILE_ROWS=64"),
-		check("reorder 3x3x301 --layout acb:abc --dt u8:f16 --post bias", "TILE_COLS=64"),
 		check("reorder 2x2x128 --layout abc:acb --dt i8"),
 		check("binary 2x19x203 2x19x203 --alg sub --layout abc:abc:acb --dt i8:i16:i8"),
 		check("binary 2x19x200 2x19x200 --alg sub --layout abc:acb:abc --dt f16", "TILE_COLS=64"),
 		check("reorder 3x21x5x7 --layout aBcd16b:abcd --dt i8"),
 		check("reorder 4x16x3x3 --layout aBcd16b:abcd --dt i8"),
 	)
+	for range *cases / 2 {
+		requests = append(requests, d.rearrangement(3000))
+	}
+	for _, c := range boxCases {
+		requests = append(requests, c.request())
+	}
 	for _, request := range requests {
 		t.Run(request.Problem, func(t *testing.T) {
 			t.Parallel()

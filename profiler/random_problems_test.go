@@ -175,6 +175,35 @@ func (d dice) elementwise() profiler.Request {
 	return check(problem + " --dt " + types + " --layout " + layouts + d.chain(shape))
 }
 
+// rearrangement has about that many elements, and forces boxes, often small ones, between two layouts.
+func (d dice) rearrangement(elements int64) profiler.Request {
+	shape := make(op.Shape, 2+d.IntN(3))
+	for i, dim := range d.Perm(len(shape)) {
+		shape[dim] = max(2, min(d.size(), elements))
+		if i == len(shape)-1 {
+			shape[dim] = max(2, elements+d.Int64N(3))
+		}
+		elements /= shape[dim]
+	}
+	from, to := "", ""
+	for sameOrder := true; sameOrder || strings.Contains(from+to, "3"); {
+		from, to = d.layout(len(shape)), d.layout(len(shape))
+		plain := strings.NewReplacer("abx", "abcd"[:len(shape)])
+		sameOrder = plain.Replace(from) == plain.Replace(to)
+	}
+	own := d.pick("i8", "u8", "f16", d.pick(allTypes...))
+	types := own + ":" + d.pick(own, own, d.pick(allTypes...))
+	problem := fmt.Sprintf("reorder %s --dt %s --layout %s:%s", shape, types, from, to)
+	if d.IntN(4) == 0 {
+		problem = fmt.Sprintf("binary %[1]s %[1]s --alg sub --dt %s:%s --layout %s:%s:%s", shape, d.pick(allTypes...), types, d.pick(from, to), from, to)
+	}
+	options := []string{"boxed", "BOX_LOCAL_KIB=" + d.pick("2", "4", "16")}
+	if d.IntN(3) == 0 {
+		options = append(options, "NVECT="+d.pick("1", "2", "4", "16"), "BOX_GROUP_SIZE="+d.pick("32", "64", "256"))
+	}
+	return fusedOnly(check(problem+d.pick("", d.chain(shape)), options...))
+}
+
 // mostlyFused runs every third problem unfused too. Unfused steps are kernels that other
 // problems test in their own right, and each costs a build.
 func mostlyFused(count int, next func(i int) profiler.Request) (requests []profiler.Request) {

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"gputop/kernels/internal/ints"
 	"gputop/kernels/op"
 )
 
@@ -47,6 +48,16 @@ func (s Space) accessTo(t op.Tensor, lanes int64) access {
 		return aligned
 	}
 	return best
+}
+
+// Streams reports whether a walk through dst reads source in aligned vectors that fill whole sectors.
+func Streams(source, dst op.Tensor, lanes int64) bool {
+	found := Flat(dst).indexOf(source)
+	if len(found.terms) == 0 || Flat(dst).accessTo(source, lanes) != aligned {
+		return false
+	}
+	run := found.terms[0]
+	return run.size == dst.Stored() || run.size*source.Type.Size()%SectorBytes == 0
 }
 
 // isSkewed reports whether an unaligned vector is worth cutting out of aligned words.
@@ -124,9 +135,8 @@ func (k *Kernel) Output(s Space) {
 	k.Line("INLINE void store_dst(__global DST_DATA_T *dst, INDEX_T row, INDEX_T col, int count, VEC(DST_DATA_T) value) {")
 	k.Line("  __global DST_DATA_T *to = dst + (row * DST_COLS + col);")
 	k.Line("  BY_LANE(DST_DATA_T) x = {value};")
-	if inside := s.inside(); inside != "" {
-		k.Define(FromLayout, "DST_INSIDE(row, col)", "("+inside+")")
-		k.Line("  UNROLL for (int i = 0; i < LANES; i++) x.lane[i] = DST_INSIDE(row, col + i) ? x.lane[i] : 0;")
+	if s.Tensor.Stored() > s.Tensor.Shape.Elements() {
+		k.zeroPadding(s)
 	}
 	mode := contiguous
 	if k.lanes != 3 && (s.Cols%k.lanes == 0 || s.Cols == s.Tensor.Stored()) {
@@ -138,4 +148,21 @@ func (k *Kernel) Output(s Space) {
 	k.Line("  }")
 	k.Line("  UNROLL for (int i = 0; i < LANES; i++) if (i < count) to[i] = x.lane[i];")
 	k.Line("}\n")
+}
+
+// zeroPadding clears the lanes of x that are padding. Among lanes that share the innermost block,
+// the real ones come first, so one count serves them all, and narrow ones are masked a word at a time.
+func (k *Kernel) zeroPadding(s Space) {
+	innermost, size := s.Tensor.Axes[len(s.Tensor.Axes)-1], s.Tensor.Type.Size()
+	together := ints.Alignment(k.lanes, innermost.Size)
+	room := fmt.Sprintf("%d - %s", s.Tensor.Shape.Extent()[innermost.Dim], sum(s.texts(s.coordinateTerms(innermost.Dim))))
+	k.Define(FromLayout, "DST_REAL_LANES(row, col)", fmt.Sprintf("(%s ? (int)min((INDEX_T)(%s), (INDEX_T)%d) : 0)", s.inside(), room, together))
+	realLanes := fmt.Sprintf("DST_REAL_LANES(row, col + i / %[1]d * %[1]d) - i %% %[1]d", together)
+	if size > 2 || together*size < 4 {
+		k.Line("  UNROLL for (int i = 0; i < LANES; i++) x.lane[i] = %s > 0 ? x.lane[i] : 0;", realLanes)
+		return
+	}
+	k.Line("  union { VEC(DST_DATA_T) all; uint word[LANES / %d]; } words = {value};", 4/size)
+	k.Line("  UNROLL for (int i = 0; i < LANES; i += %[1]d) words.word[i / %[1]d] &= (1UL << %[2]d * clamp(%[3]s, 0, %[1]d)) - 1;", 4/size, 8*size, realLanes)
+	k.Line("  x.all = words.all;")
 }

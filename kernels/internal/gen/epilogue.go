@@ -161,7 +161,7 @@ func (w *epilogueWriter) writeFunctions(in Value) {
 	w.Line("  return operands;")
 	w.Line("}\n")
 
-	w.Line("INLINE VEC(OUTPUT_DATA_TYPE) fused_calc(%sv x0, operands_t operands) {", in.CType())
+	w.Line("INLINE VEC(OUTPUT_DATA_TYPE) fused_calc(VEC(%s) x0, operands_t operands) {", in.CType())
 	for _, statement := range w.body {
 		w.Line("%s", statement)
 	}

@@ -86,7 +86,7 @@ func conversion(t op.Type, x Value, params, expression string) Function {
 
 func (k *Kernel) exactFunction(step op.Step, x Value) Function {
 	f := Function{Params: "x"}
-	negated := Value{true, -x.hi, -x.lo}
+	negated := between(-x.hi, -x.lo)
 	minusX := "(-(x))"
 	if negated.nearLimit() {
 		minusX = "sub_sat((longv)0, x)"
@@ -107,7 +107,7 @@ func (k *Kernel) exactFunction(step op.Step, x Value) Function {
 		}
 	case "bias":
 		bias := Integer(op.I32)
-		f.Params, f.Work, f.Expression = "x, y", x.join(bias).join(Value{true, x.lo + bias.lo, x.hi + bias.hi}), "((x) + (y))"
+		f.Params, f.Work, f.Expression = "x, y", x.join(bias).join(between(x.lo+bias.lo, x.hi+bias.hi)), "((x) + (y))"
 		if f.Work.nearLimit() {
 			f.Expression = "add_sat(x, y)"
 		}

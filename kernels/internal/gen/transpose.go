@@ -13,8 +13,6 @@ import (
 type Transposition struct {
 	Space
 	Depth int64
-	// RowsAdjoin says that a sheet is one run of the destination, and ColumnsAdjoin, of the source.
-	RowsAdjoin, ColumnsAdjoin bool
 
 	// walked is the destination, with rows added wherever the source is padded.
 	walked       op.Tensor
@@ -54,10 +52,6 @@ func FindTransposition(source, dst op.Tensor) (Transposition, bool) {
 	for _, outer := range rest {
 		t.sheets = append(t.sheets, term{"sheet", count, outer.size, outer.divisor / cols})
 		count *= outer.size
-	}
-	if walked.Stored() == dst.Stored() {
-		t.RowsAdjoin = len(t.down) == 1 && t.down[0].stride == 1
-		t.ColumnsAdjoin = first == 1 && found.terms[0].stride == t.Depth
 	}
 	return t, true
 }
@@ -104,7 +98,6 @@ func (k *Kernel) DefineSheets(t Transposition) {
 		row, has = substitute(walk.Offset(rows)), "("+substitute(walk.inside())+")"
 	}
 	k.Define(FromLayout, "SHEET_ROWS", t.Depth)
-	k.Define(FromLayout, "SHEET_COLS", t.Cols)
 	k.Define(FromLayout, "SHEET_ROW(sheet, y)", row)
 	k.Define(FromLayout, "SHEET_HAS(sheet, y)", has)
 }

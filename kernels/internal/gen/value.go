@@ -12,16 +12,24 @@ import (
 type Value struct {
 	exact  bool
 	lo, hi float64
+	// stored is the C type of elements that are only copied.
+	stored string
 }
 
 // Float is a value in f32.
 var Float = Value{}
 
+func between(lo, hi float64) Value { return Value{exact: true, lo: lo, hi: hi} }
+
 // Integer is any value of an integer type.
 func Integer(t op.Type) Value {
 	lo, hi := t.Range()
-	return Value{true, float64(lo), float64(hi)}
+	return between(float64(lo), float64(hi))
 }
+
+// Copied is an element that goes to a tensor of its own type untouched. Compilers do not see that widening
+// bytes and narrowing them again does nothing.
+func Copied(t op.Type) Value { return Value{stored: StorageType(t)} }
 
 func (v Value) fits(t op.Type) bool {
 	limits := Integer(t)
@@ -31,15 +39,17 @@ func (v Value) fits(t op.Type) bool {
 // nearLimit leaves room for the error of tracking 64-bit ranges in float64.
 func (v Value) nearLimit() bool { return max(-v.lo, v.hi) > 0x1p62 }
 
-func (v Value) join(other Value) Value { return Value{true, min(v.lo, other.lo), max(v.hi, other.hi)} }
+func (v Value) join(other Value) Value { return between(min(v.lo, other.lo), max(v.hi, other.hi)) }
 
 func (v Value) clamp(lo, hi float64) Value {
-	return Value{true, min(max(v.lo, lo), hi), min(max(v.hi, lo), hi)}
+	return between(min(max(v.lo, lo), hi), min(max(v.hi, lo), hi))
 }
 
 // CType is the C type that holds one lane.
 func (v Value) CType() string {
 	switch {
+	case v.stored != "":
+		return v.stored
 	case !v.exact:
 		return "float"
 	case v.fits(op.I32):
@@ -63,7 +73,7 @@ func (v Value) as(target Value, expression string) string {
 // Decode turns stored elements into the C type of v.
 func (v Value) Decode(t op.Type, expression string) string {
 	switch {
-	case t == op.F32:
+	case t == op.F32, v.stored != "":
 		return expression
 	case t.IsFloat():
 		return fmt.Sprintf("%s_to_float(%s)", t, expression)
@@ -78,6 +88,8 @@ func (v Value) Decode(t op.Type, expression string) string {
 // encode turns an expression that holds v into stored elements, rounding and saturating.
 func (v Value) encode(t op.Type, expression string) string {
 	switch {
+	case v.stored != "":
+		return expression
 	case t == op.BF16 && v.exact && max(-v.lo, v.hi) > 0x1p24:
 		return fmt.Sprintf("float_to_bf16(round_to_odd(%s))", convert("long", expression))
 	case t == op.F32:

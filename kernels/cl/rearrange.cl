@@ -1,0 +1,116 @@
+// Applies main_op where a source's layout differs from the destination's, whatever the sizes.
+//
+// A work-group takes one box of the tensor, which lies in the source as SRC_RUNS runs of SRC_RUN
+// elements, and in the destination as DST_RUNS of DST_RUN. Local memory holds an image of each.
+// Aligned vectors fill the first, single elements move to the second, and aligned vectors leave
+// it. So global memory sees only whole vectors, and a move needs no arithmetic.
+//
+// A destination's run is part of a line of DST_LINE. Past DST_OWN it is a halo, which overlaps
+// the next box. A box with a halo writes the sectors that start in its own part.
+//
+// Tunables: NVECT, BOX_GROUP_SIZE, and BOX_LOCAL_KIB, the most that the images may take.
+
+#include "sources.cl"
+
+#define HAS_HALO (DST_RUN > DST_OWN)
+#define LAST_SRC_VECTOR ((SRC_ELEMENTS - 1) / NVECT * NVECT)
+#define MOVES_IN_FLIGHT 8
+
+// The run is `first + later`. Unrolling makes `first` a constant.
+typedef struct { uint first, later, place; } task_t;
+
+INLINE bool find_task(uint done, uint item, uint runs, uint places, task_t *task) {
+  const uint at = done % places + item;
+  *task = runs == 1 ? (task_t){0, 0, done + item} : (task_t){done / places, at / places, at % places};
+  return done + BOX_GROUP_SIZE <= runs * places || done + item < runs * places;
+}
+
+// Shares `places` in each of `runs` among `items` work-items.
+#define FOR_EACH_TASK(runs, places, items)                                             \
+  UNROLL_ON_GPU for (uint pass = 0; pass < CEIL_DIV((runs) * (places), items); pass++) \
+    if (find_task(pass * (items), item, runs, places, &task))
+#define FOR_EACH_VECTOR(side) FOR_EACH_TASK(side##_RUNS, side##_RUN_VECTORS, side##_BUSY_ITEMS)
+// Offsets add up over whole periods, which leaves the item's part the same in every pass.
+#define OF_RUN(side, offset, type) \
+  (task.first % side##_PERIOD ? side##_##offset((type)(task.first + task.later)) : side##_##offset((type)task.first) + side##_##offset((type)task.later))
+
+#define FOR_EACH_MOVE \
+  UNROLL for (uint i = 0, move = first; i < MOVES_IN_FLIGHT; i++, move++) if (move < MOVES && HAS_MOVE(item, move))
+
+#define ELEMENTS_OF(n, image) ((__local SRC##n##_DATA_T *)image##n)
+#define WORDS_AT(n, image) (*(__local SRC##n##_WORDS_T *)(ELEMENTS_OF(n, image) + slot))
+#define DECLARE(n) __local VEC(SRC##n##_DATA_T) src_image##n[SRC_IMAGE_VECTORS], dst_image##n[DST_IMAGE_VECTORS]
+#define FETCH(n) fetched[pass].src##n = load_src##n##_run(src##n, 0, at, lanes_before(at, SRC_ELEMENTS))
+#define STASH(n) WORDS_AT(n, src_image) = PASTE(as_, SRC##n##_WORDS_T, )(fetched[pass].src##n)
+#define HOLD(n) SRC##n##_DATA_T held##n[MOVES_IN_FLIGHT]
+#define PICK_UP(n) held##n[i] = (ELEMENTS_OF(n, src_image) + from)[MOVE_FROM(move)]
+#define PUT_DOWN(n) (ELEMENTS_OF(n, dst_image) + to)[MOVE_TO(move)] = held##n[i]
+#define TAKE_VECTOR(n) sources.src##n = AS(SRC##n##_DATA_T, WORDS_AT(n, dst_image))
+#define TAKE_ELEMENT(n) sources.src##n = ELEMENTS_OF(n, dst_image)[slot]
+
+__kernel __attribute__((reqd_work_group_size(BOX_GROUP_SIZE, 1, 1)))
+void rearrange(SOURCE_PARAMS, __global DST_DATA_T *restrict dst FUSED_OPS_PARAMS) {
+  EACH_TILED(DECLARE);
+  const INDEX_T box = get_group_id(0), src_box = SRC_BOX_AT(box), dst_box = DST_BOX_AT(box);
+  const uint item = get_local_id(0) % BOX_GROUP_SIZE;
+  const uint src_skew = SRC_ALIGNMENT < NVECT ? src_box % NVECT : 0, dst_skew = DST_ALIGNMENT < NVECT ? dst_box % NVECT : 0;
+  task_t task;
+
+  // A box may reach past the source's edge. What it reads there is never stored.
+  if (item < SRC_BUSY_ITEMS) {
+    sources_t fetched[CEIL_DIV(SRC_RUNS * SRC_RUN_VECTORS, SRC_BUSY_ITEMS)];
+    FOR_EACH_VECTOR(SRC) {
+      const INDEX_T wanted = src_box + OF_RUN(SRC, RUN_AT, INDEX_T) + task.place * NVECT;
+      const INDEX_T at = min(SRC_ALIGNMENT < NVECT ? wanted & -NVECT : wanted, (INDEX_T)LAST_SRC_VECTOR);
+      EACH_TILED(FETCH);
+    }
+    FOR_EACH_VECTOR(SRC) {
+      const uint slot = (src_skew + OF_RUN(SRC, RUN_SLOT, uint) + task.place * NVECT) & -NVECT;
+      EACH_TILED(STASH);
+    }
+  }
+  barrier(CLK_LOCAL_MEM_FENCE);
+
+  if (item < MOVING_ITEMS) {
+    const uint from = src_skew + ITEM_FROM(item), to = dst_skew + ITEM_TO(item);
+    UNROLL_ON_GPU for (uint first = 0; first < MOVES; first += MOVES_IN_FLIGHT) {
+      EACH_TILED(HOLD);
+      FOR_EACH_MOVE { EACH_TILED(PICK_UP); }
+      FOR_EACH_MOVE { EACH_TILED(PUT_DOWN); }
+    }
+  }
+  barrier(CLK_LOCAL_MEM_FENCE);
+
+  const INDEX_T before = DST_LINE_BEFORE(box);
+  const uint length = DST_LINE % DST_OWN || HAS_HALO ? min((INDEX_T)DST_LINE - before, (INDEX_T)DST_RUN) : DST_RUN;
+  const bool starts_ragged = !HAS_HALO || before == 0, ends_ragged = !HAS_HALO || DST_LINE - before <= DST_RUN;
+  const uint lead = starts_ragged ? 0 : DST_SECTOR - 1, last_vector_end = max(length, NVECT - 1u) - (NVECT - 1);
+  if (item < DST_BUSY_ITEMS) FOR_EACH_VECTOR(DST) {
+    const INDEX_T start = dst_box + OF_RUN(DST, RUN_AT, INDEX_T);
+    const INDEX_T at = (DST_ALIGNMENT < DST_SECTOR ? (start + lead) & -DST_SECTOR : start) + task.place * NVECT;
+    const uint along = at - start;  // It wraps where the vector starts before the run.
+    const bool own_sector = !HAS_HALO || (int)(along - task.place * NVECT % DST_SECTOR) < DST_OWN;
+    if (along < last_vector_end && own_sector && DST_HAS_RUN(box, task.first + task.later)) {
+      const uint slot = dst_skew + OF_RUN(DST, RUN_SLOT, uint) + along;
+      sources_t sources = load_sources(SOURCE_ARGS, 0, at, NVECT);
+      EACH_TILED(TAKE_VECTOR);
+      store_dst(dst, 0, at, NVECT, FUSED_OPS_CALC(main_op(sources), FUSED_OPS_PRELOAD(0, at, NVECT)));
+    }
+  }
+
+#if DST_ALIGNMENT < NVECT
+  // A ragged end shares its vector with another run, and goes element by element.
+  UNROLL_ON_GPU for (int at_end = 0; at_end < 2; at_end++) if (at_end ? ends_ragged : starts_ragged) FOR_EACH_TASK(DST_RUNS, NVECT, BOX_GROUP_SIZE) {
+    const INDEX_T start = dst_box + OF_RUN(DST, RUN_AT, INDEX_T);
+    const int first_vector = (uint)-start % (starts_ragged ? NVECT : DST_SECTOR);
+    const int end = HAS_HALO ? min(length, DST_OWN + (uint)-(start + DST_OWN) % DST_SECTOR) : length;
+    const int along = task.place + (at_end ? end - (uint)(start + end) % NVECT : 0);
+    if (along < end && (along >= first_vector) == at_end && DST_HAS_RUN(box, task.first + task.later)) {
+      const uint slot = dst_skew + OF_RUN(DST, RUN_SLOT, uint) + along;
+      sources_t sources = load_sources(SOURCE_ARGS, 0, start + along, 1);
+      EACH_TILED(TAKE_ELEMENT);
+      store_dst(dst, 0, start + along, 1, FUSED_OPS_CALC(main_op(sources), FUSED_OPS_PRELOAD(0, start + along, 1)));
+    }
+  }
+#endif
+}

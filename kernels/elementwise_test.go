@@ -1,0 +1,80 @@
+package kernels
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"gputop/kernels/op"
+)
+
+func TestLayoutChangesGetTheKernelThatSuitsThem(t *testing.T) {
+	for problem, want := range map[string]string{
+		"64x128x128 --layout abc:acb":                  "transposed",
+		"8x64x56x56 --layout abcd:aBcd16b --dt i8":     "plain_to_blocked",
+		"8x197x12x64 --layout abcd:acbd --dt i8":       "plain",
+		"99x1x7x301 --layout abcd:acdb":                "plain",
+		"3x5x7 --layout abc:acb":                       "transposed",
+		"9x100x10001 --layout abc:acb --dt i8":         "boxed",
+		"9999x8x8 --layout abc:acb":                    "boxed",
+		"256x256x3x3 --layout abcd:ABcd16b16a --dt i8": "boxed",
+		"8x100x13x13 --layout acdb:aBcd16b":            "boxed",
+		"8x224x224x3 --layout abcd:acbd --dt u8":       "boxed",
+		"8x224x224x8 --layout abcd:acbd --dt u8":       "boxed",
+		"8x100x13x13 --layout abcd:aBcd3b":             "general",
+	} {
+		if got := plan(t, "reorder "+problem, gpu, Options{}).main().Variant; got != want {
+			t.Errorf("%s: %s, want %s", problem, got, want)
+		}
+		if got := plan(t, "reorder "+problem, cpu, Options{}).main().Variant; got == "boxed" {
+			t.Errorf("%s is boxed on a CPU", problem)
+		}
+	}
+}
+
+func TestBoxesFitLocalMemoryAndFillTheDevice(t *testing.T) {
+	small := gpu
+	small.LocalBytes = 32 << 10
+	for _, types := range []string{"i8", "f16", "f32", "i64"} {
+		for _, shape := range []string{"3x3x90001", "9x129x9001", "99999x5x7", "2x1023x1025"} {
+			for _, layout := range []string{"abc:abc:acb", "acb:acb:aBc16b"} {
+				problem := fmt.Sprintf("binary %[1]s %[1]s --alg add --dt %s --layout %s", shape, types, layout)
+				main := plan(t, problem, small, Options{}).main()
+				var source, dst, lanes int64
+				if _, err := fmt.Sscan(main.macros("SRC_IMAGE_VECTORS DST_IMAGE_VECTORS NVECT"), &source, &dst, &lanes); err != nil {
+					t.Fatal(err)
+				}
+				if bytes := 2 * (source + dst) * lanes * main.Output.Type.Size(); bytes >= small.LocalBytes || main.Grid.Groups < small.ComputeUnits*3/4 {
+					t.Errorf("%s: %d groups take %d bytes each", problem, main.Grid.Groups, bytes)
+				}
+			}
+		}
+	}
+}
+
+func TestBoxedSaysWhyItCannotServe(t *testing.T) {
+	for problem, want := range map[string]string{
+		"reorder 9x9": "another layout", "reorder 1x1 --layout ab:aB4b": "another layout",
+		"binary 9x9 9x1 --alg add --layout ab:ba:ab": "full-size", "reorder 9x9 --layout ab:aB3b": "powers of two",
+	} {
+		if got := plan(t, problem, gpu, Options{Variant: "boxed"}).Unsupported; !strings.Contains(got, want) {
+			t.Errorf("%s: %q", problem, got)
+		}
+	}
+}
+
+func BenchmarkPlanningBoxes(b *testing.B) {
+	for _, text := range []string{"1024x1023x1025 --layout abc:acb", "4096x100x3x3 --layout ABcd16b16a:acdb", "99x9x7x5x3x11 --layout abcdef:fbdcea"} {
+		problem, err := op.Parse(strings.Fields("reorder " + text + " --dt i8"))
+		if err != nil {
+			b.Fatal(err)
+		}
+		b.Run(text, func(b *testing.B) {
+			for b.Loop() {
+				if _, err := NewPlan(problem, gpu, true, Options{}); err != nil {
+					b.Fatal(err)
+				}
+			}
+		})
+	}
+}

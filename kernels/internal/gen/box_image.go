@@ -1,0 +1,78 @@
+package gen
+
+import (
+	"slices"
+
+	"gputop/kernels/internal/ints"
+	"gputop/kernels/op"
+)
+
+// image is a copy in local memory of a box's runs in one tensor. Each run starts as far into a
+// vector as it does in the tensor, so aligned vectors move between the two as they are.
+type image struct {
+	// The tensor lies in lines, and a box takes run elements of each of runs lines. All but the halo is its own.
+	line, run, own, runs int64
+	alignment, elements  int64
+	// vectors is the most that the kernel looks at in a run.
+	vectors int64
+	// period is the number of runs after which their places repeat, shifted.
+	period int64
+
+	// axes has the tensor's, and pitches their strides in the image. The first inRun make a line.
+	axes    []op.Axis
+	pitches []int64
+	inRun   int
+}
+
+func (b Box) images() (source, dst image) {
+	source, dst = b.imageOf(b.source), b.imageOf(b.dst)
+	// Writes are counted from a sector's start, so that a warp's seldom straddle one.
+	dst.vectors = unitsTouched(dst.own, b.sector, dst.alignment) * b.sector / b.lanes
+	return source, dst
+}
+
+func unitsTouched(run, unit, alignment int64) int64 {
+	return ints.CeilDiv(run+max(0, unit-alignment), unit)
+}
+
+func (b Box) imageOf(axes []op.Axis) image {
+	m := image{runs: 1, period: 1, alignment: b.alignment(axes), axes: axes, pitches: make([]int64, len(axes)), inRun: b.cut(axes) + 1}
+	cut := axes[m.inRun-1]
+	m.line, m.run, m.own = cut.Size*cut.Stride, b.along(cut)*cut.Stride, b.own(cut)*cut.Stride
+	m.vectors = unitsTouched(m.run, b.lanes, m.alignment)
+	m.elements = m.vectors * b.lanes
+	for i, axis := range axes {
+		if along := b.along(axis); i < m.inRun {
+			m.pitches[i] = axis.Stride
+		} else if along > 1 {
+			pitch := m.elements + (axis.Stride-m.elements)&(b.lanes-1)
+			if pitch%(2*b.lanes) == 0 {
+				pitch += b.lanes // An odd number of vectors spreads the runs over the banks.
+			}
+			m.pitches[i], m.elements, m.period, m.runs = pitch, pitch*along, m.runs, m.runs*along
+		}
+	}
+	m.elements = ints.RoundUp(m.elements, b.lanes)
+	return m
+}
+
+// pitchAt is the image's stride for a step in a dimension.
+func (m image) pitchAt(dim int, step int64) int64 {
+	i := slices.IndexFunc(m.axes, func(axis op.Axis) bool { return axis.Dim == dim && step < axis.Step*axis.Size })
+	return m.pitches[i] * (step / m.axes[i].Step)
+}
+
+// busyItems is how many work-items take a vector in each pass. Where few are left idle, a pass takes
+// whole periods or whole runs, so that the compiler can work out most of an item's addresses once.
+func (m image) busyItems(groupSize int64) int64 {
+	for _, unit := range []int64{m.period * m.vectors, m.vectors} {
+		if m.runs > 1 && groupSize%unit <= groupSize/8 {
+			return groupSize - groupSize%unit
+		}
+	}
+	return groupSize
+}
+
+func (m image) passes(groupSize int64) int64 {
+	return ints.CeilDiv(m.runs*m.vectors, m.busyItems(groupSize))
+}

@@ -1,0 +1,154 @@
+package gen
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"gputop/kernels/op"
+)
+
+// DefineBox tells rearrange.cl where a box's runs lie, in each tensor and in its image, and how
+// the work-items move the elements between the images.
+func (k *Kernel) DefineBox(b Box, groupSize int64) {
+	source, dst := b.images()
+	k.defineImage("SRC", b, source, groupSize)
+	k.defineImage("DST", b, dst, groupSize)
+	cut := b.dst[dst.inRun-1]
+	k.Define(FromLayout, "DST_SECTOR", b.sector)
+	k.Define(FromLayout, "DST_OWN", dst.own)
+	k.Define(FromLayout, "DST_LINE", dst.line)
+	k.Define(FromLayout, "DST_LINE_BEFORE(box)", "("+b.cornerOn(cut, cut.Stride)+")")
+	var inside []string
+	for i, axis := range dst.axes {
+		if i >= dst.inRun && axis.Size%b.along(axis) != 0 {
+			inside = append(inside, fmt.Sprintf("%s + %s < %d", b.cornerOn(axis, 1), b.runOn(dst, i, 1), axis.Size))
+		}
+	}
+	k.Define(FromLayout, "DST_HAS_RUN(box, run)", allOf(inside))
+	edges, _ := b.shareMoves(groupSize)
+	k.defineMoves(b, edges)
+}
+
+func allOf(conditions []string) string {
+	return "(" + cmp.Or(strings.Join(conditions, " && "), "1") + ")"
+}
+
+func (k *Kernel) defineImage(name string, b Box, m image, groupSize int64) {
+	var corner, inTensor, inImage []string
+	for i, axis := range m.axes {
+		if b.own(axis) < axis.Size && b.countAlong(axis.Dim) > 1 {
+			corner = append(corner, b.cornerOn(axis, axis.Stride))
+		}
+		if i >= m.inRun && b.along(axis) > 1 {
+			inTensor = append(inTensor, b.runOn(m, i, axis.Stride))
+			inImage = append(inImage, b.runOn(m, i, m.pitches[i]))
+		}
+	}
+	k.Define(FromLayout, name+"_BOX_AT(box)", sum(corner))
+	k.Define(FromLayout, name+"_ALIGNMENT", m.alignment)
+	k.Define(FromLayout, name+"_RUNS", m.runs)
+	k.Define(FromLayout, name+"_RUN", m.run)
+	k.Define(FromLayout, name+"_RUN_VECTORS", m.vectors)
+	k.Define(FromLayout, name+"_RUN_AT(run)", sum(inTensor))
+	k.Define(FromLayout, name+"_RUN_SLOT(run)", sum(inImage))
+	k.Define(FromLayout, name+"_PERIOD", m.period)
+	k.Define(FromLayout, name+"_IMAGE_VECTORS", m.elements/b.lanes)
+	k.Define(FromLayout, name+"_BUSY_ITEMS", m.busyItems(groupSize))
+}
+
+// boxOrder lists dimensions from the one that changes with every box. Boxes that share sectors must
+// run close together for the cache to serve both, so the shorter of the two cut dimensions comes first.
+func (b Box) boxOrder() []int {
+	order := slices.Compact([]int{b.dst[b.cut(b.dst)].Dim, b.source[b.cut(b.source)].Dim})
+	slices.SortStableFunc(order, func(x, y int) int { return cmp.Compare(b.countAlong(x), b.countAlong(y)) })
+	for _, axis := range b.dst {
+		if b.own(axis) < axis.Size && !slices.Contains(order, axis.Dim) {
+			order = append(order, axis.Dim)
+		}
+	}
+	return order
+}
+
+// cornerOn is where the box starts on an axis, times a stride.
+func (b Box) cornerOn(axis op.Axis, stride int64) string {
+	divisor := int64(1)
+	for _, dim := range b.boxOrder() {
+		if dim == axis.Dim {
+			break
+		}
+		divisor *= b.countAlong(dim)
+	}
+	corner := term{"box", divisor, b.countAlong(axis.Dim), b.size[axis.Dim]}.text(b.Count())
+	return term{corner, axis.Step, axis.Size, stride}.text(b.covered(axis.Dim))
+}
+
+// runOn is a run's place in the box on the image's axis i, times a stride.
+func (b Box) runOn(m image, i int, stride int64) string {
+	divisor := int64(1)
+	for _, inner := range m.axes[m.inRun:i] {
+		divisor *= b.along(inner)
+	}
+	return term{"run", divisor, b.along(m.axes[i]), stride}.text(m.runs)
+}
+
+func (k *Kernel) defineMoves(b Box, edges []edge) {
+	var inside []string
+	for _, outermost := range edges {
+		if dim := outermost.dim; outermost.step*outermost.size > b.moved(dim) {
+			ofItem, ofMove := places(edges, func(e edge) int64 { return map[bool]int64{true: e.step}[e.dim == dim] })
+			inside = append(inside, fmt.Sprintf("%s + %s < %d", ofItem, ofMove, b.moved(dim)))
+		}
+	}
+	items, moves := totals(edges)
+	itemFrom, moveFrom := places(edges, inSource)
+	itemTo, moveTo := places(edges, inDst)
+	k.Define(FromLayout, "MOVING_ITEMS", items)
+	k.Define(FromLayout, "MOVES", moves)
+	k.Define(FromLayout, "ITEM_FROM(item)", itemFrom)
+	k.Define(FromLayout, "ITEM_TO(item)", itemTo)
+	k.Define(FromLayout, "MOVE_FROM(move)", moveFrom)
+	k.Define(FromLayout, "MOVE_TO(move)", moveTo)
+	k.Define(FromLayout, "HAS_MOVE(item, move)", allOf(inside))
+}
+
+// places gives the two expressions whose sum is a move's place: the item's, and the move's, which unrolling
+// makes constant. What would overshoot an edge steps back and repeats a move, which needs no branch.
+func places(edges []edge, stride func(edge) int64) (ofItem, ofMove string) {
+	add := func(parts []string, t term, limit, most, stride int64) []string {
+		if t.size == 1 || stride == 0 {
+			return parts
+		}
+		if (t.size-1)*t.stride > most {
+			return append(parts, fmt.Sprintf("min(%s, %du) * %d", t.text(limit), most, stride))
+		}
+		t.stride *= stride
+		return append(parts, t.text(limit))
+	}
+	var itemParts, moveParts []string
+	items, moves := totals(edges)
+	itemDivisor, moveDivisor := int64(1), int64(1)
+	for _, e := range edges {
+		itemParts = add(itemParts, term{"item", itemDivisor, e.items, e.grain}, items, e.size-e.grain, stride(e))
+		moveParts = add(moveParts, term{"move", moveDivisor, e.grain, 1}, moves, e.grain, stride(e))
+		moveParts = add(moveParts, term{"move", moveDivisor * e.grain, e.rounds(), e.items * e.grain}, moves, e.size-e.items*e.grain, stride(e))
+		itemDivisor, moveDivisor = itemDivisor*e.items, moveDivisor*e.grain*e.rounds()
+	}
+	return sum(itemParts), sum(moveParts)
+}
+
+// RunLoader generates load_NAME_run, which reads the aligned vector at col, and NAME_WORDS_T, which
+// holds it without a compiler splitting it. NVIDIA may read the last vector whole, as that stays
+// inside the buffer's last word, and a branch would hold the other loads back.
+func (k *Kernel) RunLoader(name string, source op.Tensor) {
+	words, whole := "VEC("+StorageType(source.Type)+")", "1"
+	if bytes := k.lanes * source.Type.Size(); bytes == 8 || bytes == 16 {
+		words = fmt.Sprint("uint", bytes/4)
+	}
+	if source.Stored()%k.lanes != 0 {
+		whole = "PTX_ARCH ? 1 : count == LANES"
+	}
+	k.Define(FromTypes, strings.ToUpper(name)+"_WORDS_T", words)
+	k.loader("load_"+name+"_run", name, source, aligned, whole, "col", "col + i")
+}

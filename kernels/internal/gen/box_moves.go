@@ -1,0 +1,159 @@
+package gen
+
+import (
+	"cmp"
+	"math"
+	"slices"
+
+	"gputop/kernels/internal/ints"
+)
+
+const (
+	warpSize, banks, bankBytes = 32, 32, 4
+	// mostShared is how many of a box's edges the work-items may divide.
+	mostShared = 3
+	// A move is a read and a write, which take a cycle each unless a warp's items meet in a bank.
+	leastCyclesPerMove = 2
+)
+
+// edge is a part of one of a box's dimensions that has a single stride in both images.
+type edge struct {
+	dim                  int
+	step, size, from, to int64
+	// items divide the edge, each taking grain neighbours at a time.
+	items, grain int64
+}
+
+func (e edge) rounds() int64 { return ints.CeilDiv(e.size, e.items*e.grain) }
+
+func inSource(e edge) int64 { return e.from }
+
+func inDst(e edge) int64 { return e.to }
+
+// moved is how much of a dimension is moved: the box, less any padding that it always has.
+func (b Box) moved(dim int) int64 { return min(b.size[dim]+b.halo[dim], b.extent[dim]) }
+
+func (b Box) edges() (edges []edge) {
+	source, dst := b.images()
+	for dim := range b.size {
+		cuts := []int64{1, b.moved(dim)}
+		for _, axis := range slices.Concat(b.source, b.dst) {
+			if axis.Dim == dim {
+				cuts = append(cuts, min(axis.Step, b.moved(dim)))
+			}
+		}
+		slices.Sort(cuts)
+		cuts = slices.Compact(cuts)
+		for i, step := range cuts[:len(cuts)-1] {
+			edges = append(edges, edge{dim, step, ints.CeilDiv(cuts[i+1], step), source.pitchAt(dim, step), dst.pitchAt(dim, step), 1, 1})
+		}
+	}
+	slices.SortFunc(edges, func(a, b edge) int { return cmp.Compare(a.to, b.to) })
+	return edges
+}
+
+// totals counts the work-items that move, and the moves of each.
+func totals(edges []edge) (items, moves int64) {
+	items, moves = 1, 1
+	for _, e := range edges {
+		items, moves = items*e.items, moves*e.grain*e.rounds()
+	}
+	return items, moves
+}
+
+// moveCycles also charges a little for idle warps, which leave the group waiting longer for the others.
+func moveCycles(moves, warps, groupSize int64, perMove float64) float64 {
+	return float64(moves) * (float64(warps)*perMove + float64(max(0, groupSize/warpSize-warps))/2)
+}
+
+func (b Box) leastMoveCycles(groupSize int64) float64 {
+	elements := int64(1)
+	for dim := range b.size {
+		elements *= b.moved(dim)
+	}
+	return moveCycles(ints.CeilDiv(elements, groupSize), ints.CeilDiv(min(elements, groupSize), warpSize), groupSize, leastCyclesPerMove)
+}
+
+// sharing searches for the division of a box among work-items that takes local memory least time.
+type sharing struct {
+	groupSize, elementBytes int64
+	best                    []edge
+	leastCycles             float64
+}
+
+// shareMoves returns the edges in the order in which work-items count through them.
+func (b Box) shareMoves(groupSize int64) (edges []edge, cycles float64) {
+	s := sharing{groupSize: groupSize, elementBytes: b.sourceBytes, leastCycles: math.Inf(1)}
+	s.divide(b.edges(), 0, groupSize)
+	return s.best, s.leastCycles
+}
+
+// divide tries each way to spend the items on the edges from next on.
+func (s *sharing) divide(edges []edge, next int, items int64) {
+	last := min(len(edges), mostShared) - 1
+	if next > last || items == 1 {
+		s.consider(edges)
+		return
+	}
+	for i := next; i < len(edges); i++ {
+		edges[next], edges[i] = edges[i], edges[next]
+		e, coarsest := &edges[next], int64(1)
+		if next == 0 {
+			// Neighbours that lie a bank apart in one image, and an odd number of banks in the other, never meet.
+			coarsest = max(1, min(bankBytes/s.elementBytes, e.size/2))
+		}
+		for e.grain = 1; e.grain <= coarsest; e.grain *= 2 {
+			for _, share := range shares(ints.CeilDiv(e.size, e.grain), items, next == last) {
+				e.items = share
+				s.divide(edges, next+1, items/share)
+			}
+		}
+		e.items, e.grain = 1, 1
+		edges[next], edges[i] = edges[i], edges[next]
+	}
+}
+
+// shares lists how many of the items might divide some places: one each, whole warps, or a power of two.
+func shares(places, items int64, isLast bool) []int64 {
+	most := min(items, places)
+	all := []int64{most, min(items, ints.RoundUp(most, min(ints.CeilPowerOfTwo(most), warpSize)))}
+	for share := ints.CeilPowerOfTwo(most) / 2; share > 1 && !isLast; share /= 2 {
+		all = append(all, share)
+	}
+	return slices.Compact(all)
+}
+
+func (s *sharing) consider(edges []edge) {
+	items, moves := totals(edges)
+	warps := ints.CeilDiv(items, warpSize)
+	// Runs start anywhere in a bank, so each sampled warp is given another start.
+	const samples = 4
+	perMove := float64(leastCyclesPerMove)
+	for sample := int64(0); moveCycles(moves, warps, s.groupSize, perMove) < s.leastCycles; sample++ {
+		if sample == samples {
+			s.best, s.leastCycles = slices.Clone(edges), moveCycles(moves, warps, s.groupSize, perMove)
+			return
+		}
+		first, start := sample%warps*warpSize, sample*s.elementBytes%bankBytes
+		end := min(first+warpSize, items)
+		perMove += float64(s.conflicts(edges, inSource, first, end, start)+s.conflicts(edges, inDst, first, end, start)) / samples
+	}
+}
+
+// conflicts counts the extra cycles that some work-items take, for wanting several words from one bank.
+func (s *sharing) conflicts(edges []edge, stride func(edge) int64, firstItem, endItem, start int64) (most int) {
+	var words [banks][warpSize]int32
+	var counts [banks]int
+	for item := firstItem; item < endItem; item++ {
+		offset, rest := int64(0), item
+		for _, e := range edges[:min(len(edges), mostShared)] {
+			offset, rest = offset+min(rest%e.items*e.grain, e.size-e.grain)*stride(e), rest/e.items
+		}
+		word := int32((start + offset*s.elementBytes) / bankBytes)
+		if bank := word % banks; !slices.Contains(words[bank][:counts[bank]], word) {
+			words[bank][counts[bank]], most = word, max(most, counts[bank])
+			counts[bank]++
+		}
+	}
+	return most
+}

@@ -1,0 +1,25 @@
+// Package ints rounds the positive whole numbers that sizes are made of.
+package ints
+
+import "math/bits"
+
+// CeilDiv divides, rounding up.
+func CeilDiv(a, b int64) int64 { return (a + b - 1) / b }
+
+// RoundUp is the least multiple of unit that is at least x.
+func RoundUp(x, unit int64) int64 { return CeilDiv(x, unit) * unit }
+
+// CeilPowerOfTwo is the least power of two that is at least x.
+func CeilPowerOfTwo(x int64) int64 { return 1 << bits.Len64(uint64(x-1)) }
+
+// FloorPowerOfTwo is the greatest power of two that is at most x, or 1.
+func FloorPowerOfTwo(x int64) int64 { return 1 << (bits.Len64(uint64(max(x, 1))) - 1) }
+
+// Alignment is the greatest power of two that divides all of xs.
+func Alignment(xs ...int64) int64 {
+	var all int64
+	for _, x := range xs {
+		all |= x
+	}
+	return all & -all
+}

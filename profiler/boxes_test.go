@@ -1,0 +1,66 @@
+package profiler_test
+
+import (
+	"strconv"
+	"testing"
+
+	"gputop/profiler"
+)
+
+// boxCase takes one path through rearrange.cl, as shown by one macro or number being less than another.
+type boxCase struct{ problem, less, more string }
+
+func (c boxCase) request() profiler.Request {
+	return fusedOnly(check(c.problem, "boxed", "BOX_LOCAL_KIB=8", "BOX_GROUP_SIZE=64"))
+}
+
+var boxCases = []boxCase{
+	// Halos, with lines whose last box is shorter than a sector or a vector.
+	{"reorder 2x515x41 --layout abc:acb --dt i8 --post add", "DST_OWN", "DST_RUN"},
+	{"reorder 3x37x301 --layout acb:abc --dt f16:f32 --post bias", "DST_OWN", "DST_RUN"},
+	{"reorder 2x601x67 --layout aBc16b:acb --dt u8:i16", "DST_OWN", "DST_RUN"},
+	// Many sheets in one run, which ends inside a vector.
+	{"reorder 301x5x7 --layout abc:acb --dt i8", "DST_ALIGNMENT", "NVECT"},
+	// Runs that count through two axes.
+	{"reorder 301x3x5x7 --layout abcd:dcba --dt u8", "1", "DST_PERIOD"},
+	// Padding on one side and the other, of which the box moves none.
+	{"reorder 9x21x5x7 --layout abcd:aBcd16b --dt i8 --post exp", "SRC_ELEMENTS", "DST_COLS"},
+	{"reorder 19x21x3x3 --layout ABcd16b16a:acdb --dt f16", "DST_COLS", "SRC_ELEMENTS"},
+	// Two sources of different widths in one box.
+	{"binary 3x19x203 3x19x203 --alg sub --layout abc:abc:acb --dt i8:i16:i8", "0", "SRC1_TILED"},
+}
+
+func TestEachPathThroughBoxes(t *testing.T) {
+	for _, c := range boxCases {
+		verifyEach(t, []profiler.Request{c.request()}, func(t *testing.T, result profiler.Result) {
+			number := func(text string) int {
+				value, err := strconv.Atoi(text)
+				if err != nil {
+					value, _ = strconv.Atoi(macro(result.Plans[0].Kernels[0], text))
+				}
+				return value
+			}
+			if less, more := number(c.less), number(c.more); less >= more {
+				t.Errorf("%s is %d and %s is %d, so this case takes another path", c.less, less, c.more, more)
+			}
+		})
+	}
+}
+
+func TestRandomRearrangements(t *testing.T) {
+	d := newDice(5, 300)
+	var requests []profiler.Request
+	for range *cases {
+		requests = append(requests, d.rearrangement(60_000))
+	}
+	verifyEach(t, requests, nil)
+}
+
+// These get whichever kernel the device prefers, with its usual sizes.
+func TestTransposesOfOddSizes(t *testing.T) {
+	var requests []profiler.Request
+	for i, sizes := range []string{"3x90001", "90001x3", "19x10001", "10001x19", "49x5120", "5120x49", "1263x1521"} {
+		requests = append(requests, fusedOnly(check("reorder 3x"+sizes+" --layout abc:acb --post add --dt "+[]string{"i8", "f16", "u8:f32"}[i%3])))
+	}
+	verifyEach(t, requests, nil)
+}
