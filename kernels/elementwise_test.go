@@ -11,11 +11,12 @@ import (
 func TestLayoutChangesGetTheKernelThatSuitsThem(t *testing.T) {
 	for problem, want := range map[string]string{
 		"64x128x128 --layout abc:acb":                  "transposed",
-		"8x64x56x56 --layout abcd:aBcd16b --dt i8":     "plain_to_blocked",
+		"8x64x64x64 --layout abcd:aBcd16b --dt i8":     "plain_to_blocked",
 		"8x197x12x64 --layout abcd:acbd --dt i8":       "plain",
 		"99x1x7x301 --layout abcd:acdb":                "plain",
 		"3x5x7 --layout abc:acb":                       "transposed",
 		"9x100x10001 --layout abc:acb --dt i8":         "boxed",
+		"999x96x160 --layout abc:acb --dt i8":          "boxed",
 		"9999x8x8 --layout abc:acb":                    "boxed",
 		"256x256x3x3 --layout abcd:ABcd16b16a --dt i8": "boxed",
 		"8x100x13x13 --layout acdb:aBcd16b":            "boxed",

@@ -29,12 +29,11 @@ func (j elementwiseJob) findTransposition() (t gen.Transposition, tiled [2]bool,
 	return t, tiled, found
 }
 
-// fillsTiles reports whether sheets are large, with sides that keep a GPU's vectors and sectors whole.
+// fillsTiles reports whether sheets are large, with sides that are powers of two. On a GPU other sides
+// cost a tile up to a third of its speed, and small sheets far more.
 func (j elementwiseJob) fillsTiles(sheets gen.Transposition, source op.Tensor) bool {
-	isRound := func(side int64, t op.Tensor) bool {
-		return side%j.vectorLanes() == 0 && (side*t.Type.Size()%gen.SectorBytes == 0 || side == ints.FloorPowerOfTwo(side))
-	}
-	return isRound(sheets.Cols, j.out) && isRound(sheets.Depth, source) && sheets.Cols*sheets.Depth*source.Type.Size() >= tileBytes/4
+	area := sheets.Cols * sheets.Depth
+	return area == ints.FloorPowerOfTwo(area) && min(sheets.Cols, sheets.Depth) >= j.vectorLanes() && area*source.Type.Size() >= tileBytes/4
 }
 
 func (j elementwiseJob) planTiles(lanes int64, sheets gen.Transposition, tiled [2]bool) {

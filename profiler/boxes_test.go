@@ -18,7 +18,7 @@ var boxCases = []boxCase{
 	// Halos, with lines whose last box is shorter than a sector or a vector.
 	{"reorder 2x515x41 --layout abc:acb --dt i8 --post add", "DST_OWN", "DST_RUN"},
 	{"reorder 3x37x301 --layout acb:abc --dt f16:f32 --post bias", "DST_OWN", "DST_RUN"},
-	{"reorder 2x601x67 --layout aBc16b:acb --dt u8:i16", "DST_OWN", "DST_RUN"},
+	{"reorder 1x2001x19 --layout aBc16b:acb --dt u8:i16", "DST_OWN", "DST_RUN"},
 	// Many sheets in one run, which ends inside a vector.
 	{"reorder 301x5x7 --layout abc:acb --dt i8", "DST_ALIGNMENT", "NVECT"},
 	// Runs that count through two axes.

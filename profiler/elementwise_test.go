@@ -75,6 +75,22 @@ func TestTailsDoTheSameMaths(t *testing.T) {
 	verifyEach(t, requests, requireNoWarnings)
 }
 
+// Each broadcast changes its offset inside a vector in another way: once, by wrapping, or up to the padding.
+func TestBroadcastsThatChangeInsideAVector(t *testing.T) {
+	var requests []profiler.Request
+	for _, operands := range []string{
+		"5x7x3x3 7x1x1 --layout abcd", "5x7x1x5 7x1x1 --layout abcd", "5x7x3x11 5x1x1x11 --layout abcd", "5x13x3x3 5x13x1x1 --layout acdb:abcd:acdb",
+		"5x21x3x3 21x1x1 --layout aBcd16b:abcd:aBcd16b", "5x7x3x3 5x7x1x1 --layout aBcd4b:bacd:aBcd4b", "5x7x3x3 5x1x3x3 --layout aBcd2b:abcd:aBcd2b",
+	} {
+		request := fusedOnly(check("binary "+operands+" --alg sub --dt i8:i8:f32", "NVECT=8"))
+		if _, plans, err := profiler.Outline(request, testDevice(t)); err != nil || !strings.Contains(plans[0].Launches[0].Source.Text, "load_src1_tail") {
+			t.Errorf("%s: the broadcast is read lane by lane: %v", operands, err)
+		}
+		requests = append(requests, request)
+	}
+	verifyEach(t, requests, nil)
+}
+
 func TestLayoutVariants(t *testing.T) {
 	for _, c := range []struct{ problem, variant, macros string }{
 		{"binary 4x6x5x7 6x1x1 --alg add --layout acdb", "plain", "IS_PLAIN_LAYOUT BCAST_DIM0 BCAST_DIM2 IS_SRC1_BROADCAST"},

@@ -106,13 +106,21 @@ func (k *Kernel) input(typeOrigin, offsetOrigin, name string, t op.Tensor, s Spa
 	k.Pass(typeOrigin, name, t)
 	offset := strings.ToUpper(name) + "_OFFSET_AT"
 	k.Define(offsetOrigin, offset+"(row, col)", s.Offset(t))
-	k.loader("load_"+name, name, t, s.accessTo(t, k.lanes), "count == LANES", offset+"(row, col)", offset+"(row, col + i)")
+	function, mode := "load_"+name, s.accessTo(t, k.lanes)
+	if g, worthwhile := s.gatheringOf(t, k.lanes); mode == gathered && worthwhile {
+		k.loader(function+"_tail", name, t, mode, "", "", offset+"(row, col + i)")
+		k.gatherer(function, name, t, g)
+		return
+	}
+	k.loader(function, name, t, mode, "count == LANES", offset+"(row, col)", offset+"(row, col + i)")
 }
+
+const loaderHead = "INLINE VEC(%[1]s) %[2]s(__global const %[1]s *data, INDEX_T row, INDEX_T col, int count) {"
 
 // loader reads a whole vector under the condition whole, and otherwise lane by lane.
 func (k *Kernel) loader(function, name string, t op.Tensor, mode access, whole, offset, laneOffset string) {
 	dataType := strings.ToUpper(name) + "_DATA_T"
-	k.Line("INLINE VEC(%[1]s) %[2]s(__global const %[1]s *data, INDEX_T row, INDEX_T col, int count) {", dataType, function)
+	k.Line(loaderHead, dataType, function)
 	if mode == repeated {
 		k.Line("  return (VEC(%[1]s))(count > 0 ? data[%[2]s] : (%[1]s)0);", dataType, offset)
 		k.Line("}\n")
