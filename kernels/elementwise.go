@@ -85,6 +85,10 @@ func (j elementwiseJob) finish(k *gen.Kernel, space gen.Space, tiled [2]bool, wa
 	j.add(j.launch, k, string(j.kind)+".cl", walk)
 }
 
+func (j elementwiseJob) onlyCopies() bool {
+	return j.kind == op.Reorder && len(j.stage.Steps) == 0 && j.sources[0].Type == j.out.Type
+}
+
 // defineMainOp returns what the main operation yields.
 func (j elementwiseJob) defineMainOp(k *gen.Kernel) gen.Value {
 	x := gen.Float
@@ -93,7 +97,7 @@ func (j elementwiseJob) defineMainOp(k *gen.Kernel) gen.Value {
 	}
 	switch j.kind {
 	case op.Reorder:
-		if len(j.stage.Steps) == 0 && j.sources[0].Type == j.out.Type {
+		if j.onlyCopies() {
 			x = gen.Copied(j.out.Type)
 		}
 	case op.Activation:

@@ -56,22 +56,41 @@ func (j elementwiseJob) boxedPriority() (int, string) {
 	return high, "rearranges odd sizes and small blocks in local memory"
 }
 
+// defineImages returns the type that the moves are planned for, and the local memory that one position takes.
+func (j elementwiseJob) defineImages(k *gen.Kernel, boxed [2]bool) (moved op.Type, bytes int64) {
+	paired := boxed == [2]bool{true, true} && widestElement(j.sources[:2]...) == 1
+	k.Define(gen.FromVariant, "PAIRED", paired)
+	for i, through := range boxed {
+		if !through {
+			continue
+		}
+		k.RunLoader(sourceNames[i], j.sources[i])
+		moved, bytes = j.sources[i].Type, bytes+j.sources[i].Type.Size()
+		if paired {
+			moved = op.U16
+		}
+		k.DefineImageType(i, moved)
+	}
+	return moved, bytes
+}
+
 func (j elementwiseJob) planBoxes() {
 	lead, boxed := j.findRearranged()
-	k, lanes := j.newKernel(j.vectorLanes())
-	var elementBytes int64
-	for i, through := range boxed {
-		if through {
-			elementBytes += j.sources[i].Type.Size()
-			k.RunLoader(sourceNames[i], j.sources[i])
-		}
+	lanes, sources := j.vectorLanes(), int64(1)
+	if boxed == [2]bool{true, true} {
+		// Two sources halve the box, which narrower vectors then fit more closely.
+		lanes, sources = min(lanes, 4), 2
 	}
+	k, lanes := j.newKernel(lanes)
+	var elementBytes int64
+	lead.Type, elementBytes = j.defineImages(k, boxed)
 	offered := slices.DeleteFunc([]int64{1, 2, 4, 8, 16, 24, 32, boxLocalKiB, 48}, func(kib int64) bool { return kib<<10 > j.device.LocalBytes })
 	localKiB := j.tunable("BOX_LOCAL_KIB", min(boxLocalKiB, j.device.LocalBytes>>10), offered...)
 	vectorsEach := ints.CeilDiv(j.out.Stored(), lanes*j.device.ComputeUnits)
 	groupSize := j.tunable("BOX_GROUP_SIZE", j.groupSize(min(boxGroupSize, ints.CeilPowerOfTwo(max(vectorsEach, 2*fewestVectors)))), powersOfTwo(j.device.MaxGroupSize)...)
-	box := gen.NewBox(lead, j.out, lanes).Best(gen.BoxLimits{
+	box := gen.NewBox(lead, j.out, lanes).Best(gen.BoxJob{
 		Elements: (localKiB<<10 - driverLocalBytes) / elementBytes, GroupSize: groupSize, ComputeUnits: j.device.ComputeUnits,
+		Sources: sources, Computes: !j.onlyCopies(),
 	})
 	k.DefineBox(box, groupSize)
 	k.Define(gen.FromLayout, "SRC_ELEMENTS", lead.Stored())

@@ -30,13 +30,17 @@ func (p *planner) widestVector(tensors ...op.Tensor) int64 {
 	return min(8, 16/widestElement(tensors...))
 }
 
-// streamed lists the tensors that move in full. Broadcast ones come from the cache.
-func (j elementwiseJob) streamed() []op.Tensor {
+func (j elementwiseJob) tensorsAndOperands() []op.Tensor {
 	all := j.tensors()
 	for _, step := range j.stage.Steps {
 		all = append(all, step.Operands...)
 	}
-	return slices.DeleteFunc(all, j.isBroadcast)
+	return all
+}
+
+// streamed lists the tensors that move in full. Broadcast ones come from the cache.
+func (j elementwiseJob) streamed() []op.Tensor {
+	return slices.DeleteFunc(j.tensorsAndOperands(), j.isBroadcast)
 }
 
 func (j elementwiseJob) vectorLanes() int64 {
@@ -69,7 +73,13 @@ func (j elementwiseJob) planStream(lanes int64) {
 	if !j.onCPU() {
 		// Unrolling pays only once every multiprocessor is full of work-groups.
 		rounds := vectors / groupSize / (8 * j.device.ComputeUnits)
-		unroll = ints.FloorPowerOfTwo(min(4, rounds, bytesInFlight/(lanes*widestElement(j.streamed()...))))
+		widest := widestElement(j.streamed()...)
+		most := min(4, bytesInFlight/(lanes*widest))
+		// Gathering bytes takes more registers, so fewer work-items must keep as much in flight.
+		if widest == 1 && slices.ContainsFunc(j.tensorsAndOperands(), func(t op.Tensor) bool { return gen.Gathers(t, j.out, lanes) }) {
+			most *= 2
+		}
+		unroll = ints.FloorPowerOfTwo(min(most, rounds))
 	}
 	unroll = j.tunable("STREAM_UNROLL", unroll, upTo(8)...)
 	k.Define(gen.FromVariant, "HAS_TAIL", j.out.Stored()%lanes != 0)

@@ -79,7 +79,7 @@ func TestTailsDoTheSameMaths(t *testing.T) {
 func TestBroadcastsThatChangeInsideAVector(t *testing.T) {
 	var requests []profiler.Request
 	for _, operands := range []string{
-		"5x7x3x3 7x1x1 --layout abcd", "5x7x1x5 7x1x1 --layout abcd", "5x7x3x11 5x1x1x11 --layout abcd", "5x13x3x3 5x13x1x1 --layout acdb:abcd:acdb",
+		"5x7x3x3 7x1x1 --layout abcd", "5x7x1x5 7x1x1 --layout abcd", "9x7x3 7x1 --layout abc", "5x7x3x11 5x1x1x11 --layout abcd", "5x13x3x3 5x13x1x1 --layout acdb:abcd:acdb",
 		"5x21x3x3 21x1x1 --layout aBcd16b:abcd:aBcd16b", "5x7x3x3 5x7x1x1 --layout aBcd4b:bacd:aBcd4b", "5x7x3x3 5x1x3x3 --layout aBcd2b:abcd:aBcd2b",
 	} {
 		request := fusedOnly(check("binary "+operands+" --alg sub --dt i8:i8:f32", "NVECT=8"))

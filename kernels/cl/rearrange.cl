@@ -29,7 +29,6 @@ INLINE bool find_task(uint done, uint item, uint runs, uint places, task_t *task
 #define FOR_EACH_TASK(runs, places, items)                                             \
   UNROLL_ON_GPU for (uint pass = 0; pass < CEIL_DIV((runs) * (places), items); pass++) \
     if (find_task(pass * (items), item, runs, places, &task))
-#define FOR_EACH_VECTOR(side) FOR_EACH_TASK(side##_RUNS, side##_RUN_VECTORS, side##_BUSY_ITEMS)
 // Offsets add up over whole periods, which leaves the item's part the same in every pass.
 #define OF_RUN(side, offset, type) \
   (task.first % side##_PERIOD ? side##_##offset((type)(task.first + task.later)) : side##_##offset((type)task.first) + side##_##offset((type)task.later))
@@ -37,20 +36,32 @@ INLINE bool find_task(uint done, uint item, uint runs, uint places, task_t *task
 #define FOR_EACH_MOVE \
   UNROLL for (uint i = 0, move = first; i < MOVES_IN_FLIGHT; i++, move++) if (move < MOVES && HAS_MOVE(item, move))
 
-#define ELEMENTS_OF(n, image) ((__local SRC##n##_DATA_T *)image##n)
-#define WORDS_AT(n, image) (*(__local SRC##n##_WORDS_T *)(ELEMENTS_OF(n, image) + slot))
-#define DECLARE(n) __local VEC(SRC##n##_DATA_T) src_image##n[SRC_IMAGE_VECTORS], dst_image##n[DST_IMAGE_VECTORS]
 #define FETCH(n) fetched[pass].src##n = load_src##n##_run(src##n, 0, at, lanes_before(at, SRC_ELEMENTS))
-#define STASH(n) WORDS_AT(n, src_image) = PASTE(as_, SRC##n##_WORDS_T, )(fetched[pass].src##n)
-#define HOLD(n) SRC##n##_DATA_T held##n[MOVES_IN_FLIGHT]
+
+// Each source has its own images, except that two of bytes travel as pairs, which halves the moves.
+#if PAIRED
+#define EACH_IMAGE(statement) statement(0)
+#define PACK(n, sources) pair_bytes(AS(uchar, sources.src0), AS(uchar, sources.src1))
+#define UNPACK(n, x) sources.src0 = AS(SRC0_DATA_T, byte_of_pairs(x, 0)), sources.src1 = AS(SRC1_DATA_T, byte_of_pairs(x, 1))
+#else
+#define EACH_IMAGE EACH_TILED
+#define PACK(n, sources) sources.src##n
+#define UNPACK(n, x) sources.src##n = x
+#endif
+
+#define ELEMENTS_OF(n, image) ((__local IMAGE##n##_T *)image##n)
+#define WORDS_AT(n, image) (*(__local IMAGE##n##_WORDS_T *)(ELEMENTS_OF(n, image) + slot))
+#define DECLARE(n) __local VEC(IMAGE##n##_T) src_image##n[SRC_IMAGE_VECTORS], dst_image##n[DST_IMAGE_VECTORS]
+#define STASH(n) WORDS_AT(n, src_image) = PASTE(as_, IMAGE##n##_WORDS_T, )(PACK(n, fetched[pass]))
+#define HOLD(n) IMAGE##n##_T held##n[MOVES_IN_FLIGHT]
 #define PICK_UP(n) held##n[i] = (ELEMENTS_OF(n, src_image) + from)[MOVE_FROM(move)]
 #define PUT_DOWN(n) (ELEMENTS_OF(n, dst_image) + to)[MOVE_TO(move)] = held##n[i]
-#define TAKE_VECTOR(n) sources.src##n = AS(SRC##n##_DATA_T, WORDS_AT(n, dst_image))
-#define TAKE_ELEMENT(n) sources.src##n = ELEMENTS_OF(n, dst_image)[slot]
+#define TAKE_VECTOR(n) UNPACK(n, AS(IMAGE##n##_T, WORDS_AT(n, dst_image)))
+#define TAKE_ELEMENT(n) UNPACK(n, (VEC(IMAGE##n##_T))(ELEMENTS_OF(n, dst_image)[slot]))
 
 __kernel __attribute__((reqd_work_group_size(BOX_GROUP_SIZE, 1, 1)))
 void rearrange(SOURCE_PARAMS, __global DST_DATA_T *restrict dst FUSED_OPS_PARAMS) {
-  EACH_TILED(DECLARE);
+  EACH_IMAGE(DECLARE);
   const INDEX_T box = get_group_id(0), src_box = SRC_BOX_AT(box), dst_box = DST_BOX_AT(box);
   const uint item = get_local_id(0) % BOX_GROUP_SIZE;
   const uint src_skew = SRC_ALIGNMENT < NVECT ? src_box % NVECT : 0, dst_skew = DST_ALIGNMENT < NVECT ? dst_box % NVECT : 0;
@@ -59,14 +70,14 @@ void rearrange(SOURCE_PARAMS, __global DST_DATA_T *restrict dst FUSED_OPS_PARAMS
   // A box may reach past the source's edge. What it reads there is never stored.
   if (item < SRC_BUSY_ITEMS) {
     sources_t fetched[CEIL_DIV(SRC_RUNS * SRC_RUN_VECTORS, SRC_BUSY_ITEMS)];
-    FOR_EACH_VECTOR(SRC) {
+    FOR_EACH_TASK(SRC_RUNS, SRC_RUN_VECTORS, SRC_BUSY_ITEMS) {
       const INDEX_T wanted = src_box + OF_RUN(SRC, RUN_AT, INDEX_T) + task.place * NVECT;
       const INDEX_T at = min(SRC_ALIGNMENT < NVECT ? wanted & -NVECT : wanted, (INDEX_T)LAST_SRC_VECTOR);
       EACH_TILED(FETCH);
     }
-    FOR_EACH_VECTOR(SRC) {
+    FOR_EACH_TASK(SRC_RUNS, SRC_RUN_VECTORS, SRC_BUSY_ITEMS) {
       const uint slot = (src_skew + OF_RUN(SRC, RUN_SLOT, uint) + task.place * NVECT) & -NVECT;
-      EACH_TILED(STASH);
+      EACH_IMAGE(STASH);
     }
   }
   barrier(CLK_LOCAL_MEM_FENCE);
@@ -74,9 +85,9 @@ void rearrange(SOURCE_PARAMS, __global DST_DATA_T *restrict dst FUSED_OPS_PARAMS
   if (item < MOVING_ITEMS) {
     const uint from = src_skew + ITEM_FROM(item), to = dst_skew + ITEM_TO(item);
     UNROLL_ON_GPU for (uint first = 0; first < MOVES; first += MOVES_IN_FLIGHT) {
-      EACH_TILED(HOLD);
-      FOR_EACH_MOVE { EACH_TILED(PICK_UP); }
-      FOR_EACH_MOVE { EACH_TILED(PUT_DOWN); }
+      EACH_IMAGE(HOLD);
+      FOR_EACH_MOVE { EACH_IMAGE(PICK_UP); }
+      FOR_EACH_MOVE { EACH_IMAGE(PUT_DOWN); }
     }
   }
   barrier(CLK_LOCAL_MEM_FENCE);
@@ -84,16 +95,18 @@ void rearrange(SOURCE_PARAMS, __global DST_DATA_T *restrict dst FUSED_OPS_PARAMS
   const INDEX_T before = DST_LINE_BEFORE(box);
   const uint length = DST_LINE % DST_OWN || HAS_HALO ? min((INDEX_T)DST_LINE - before, (INDEX_T)DST_RUN) : DST_RUN;
   const bool starts_ragged = !HAS_HALO || before == 0, ends_ragged = !HAS_HALO || DST_LINE - before <= DST_RUN;
-  const uint lead = starts_ragged ? 0 : DST_SECTOR - 1, last_vector_end = max(length, NVECT - 1u) - (NVECT - 1);
-  if (item < DST_BUSY_ITEMS) FOR_EACH_VECTOR(DST) {
+  const uint last_vector_end = max(length, NVECT - 1u) - (NVECT - 1);
+  // Vectors are counted from a run's first whole sector. A ragged start has a few before that.
+  UNROLL_ON_GPU for (int early = 0; early < (DST_ALIGNMENT < DST_SECTOR ? 2 : 1); early++) if (early ? starts_ragged : item < DST_BUSY_ITEMS)
+  FOR_EACH_TASK(DST_RUNS, early ? DST_SECTOR / NVECT : DST_RUN_VECTORS, early ? BOX_GROUP_SIZE : DST_BUSY_ITEMS) {
     const INDEX_T start = dst_box + OF_RUN(DST, RUN_AT, INDEX_T);
-    const INDEX_T at = (DST_ALIGNMENT < DST_SECTOR ? (start + lead) & -DST_SECTOR : start) + task.place * NVECT;
+    const INDEX_T at = (DST_ALIGNMENT < DST_SECTOR ? (start + DST_SECTOR - 1) & -DST_SECTOR : start) + task.place * NVECT - early * DST_SECTOR;
     const uint along = at - start;  // It wraps where the vector starts before the run.
-    const bool own_sector = !HAS_HALO || (int)(along - task.place * NVECT % DST_SECTOR) < DST_OWN;
+    const bool own_sector = !HAS_HALO || DST_OWN % DST_SECTOR == 0 || (int)(along - task.place * NVECT % DST_SECTOR) < DST_OWN;
     if (along < last_vector_end && own_sector && DST_HAS_RUN(box, task.first + task.later)) {
       const uint slot = dst_skew + OF_RUN(DST, RUN_SLOT, uint) + along;
       sources_t sources = load_sources(SOURCE_ARGS, 0, at, NVECT);
-      EACH_TILED(TAKE_VECTOR);
+      EACH_IMAGE(TAKE_VECTOR);
       store_dst(dst, 0, at, NVECT, FUSED_OPS_CALC(main_op(sources), FUSED_OPS_PRELOAD(0, at, NVECT)));
     }
   }
@@ -108,7 +121,7 @@ void rearrange(SOURCE_PARAMS, __global DST_DATA_T *restrict dst FUSED_OPS_PARAMS
     if (along < end && (along >= first_vector) == at_end && DST_HAS_RUN(box, task.first + task.later)) {
       const uint slot = dst_skew + OF_RUN(DST, RUN_SLOT, uint) + along;
       sources_t sources = load_sources(SOURCE_ARGS, 0, start + along, 1);
-      EACH_TILED(TAKE_ELEMENT);
+      EACH_IMAGE(TAKE_ELEMENT);
       store_dst(dst, 0, start + along, 1, FUSED_OPS_CALC(main_op(sources), FUSED_OPS_PRELOAD(0, start + along, 1)));
     }
   }

@@ -160,28 +160,56 @@ INLINE floatv bytes_to_float(VEC(uchar) bytes, bool is_signed) {
   return out.all;
 }
 
-// cvt.rni takes NaN to 0, and cvt.pack saturates and packs two bytes at a time.
-#define PACK_QUAD(type)                                                                       \
-  "{.reg .s32 a,b,c,d; cvt.rni.s32.f32 a,%1; cvt.rni.s32.f32 b,%2; cvt.rni.s32.f32 c,%3; cvt.rni.s32.f32 d,%4;" \
-  "cvt.pack.sat." type ".s32.b32 %0,d,c,0; cvt.pack.sat." type ".s32.b32 %0,b,a,%0;}"
+// cvt.pack saturates and packs two bytes at a time.
+#define PACK_QUAD(type) "{.reg .b32 high; cvt.pack.sat." type ".s32.b32 high,%4,%3,0; cvt.pack.sat." type ".s32.b32 %0,%2,%1,high;}"
 
-INLINE VEC(uchar) float_to_bytes(floatv x, bool is_signed) {
-  const BY_LANE(float) in = {x};
+INLINE VEC(uchar) int_to_bytes(intv x, bool is_signed) {
+  const BY_LANE(int) in = {x};
   union { VEC(uchar) all; uint quad[LANES / 4]; } out;
   UNROLL for (int i = 0; i < LANES; i += 4) {
-    const float a = in.lane[i], b = in.lane[i + 1], c = in.lane[i + 2], d = in.lane[i + 3];
-    if (is_signed) asm(PACK_QUAD("s8") : "=r"(out.quad[i / 4]) : "f"(a), "f"(b), "f"(c), "f"(d));
-    else asm(PACK_QUAD("u8") : "=r"(out.quad[i / 4]) : "f"(a), "f"(b), "f"(c), "f"(d));
+    const int a = in.lane[i], b = in.lane[i + 1], c = in.lane[i + 2], d = in.lane[i + 3];
+    if (is_signed) asm(PACK_QUAD("s8") : "=r"(out.quad[i / 4]) : "r"(a), "r"(b), "r"(c), "r"(d));
+    else asm(PACK_QUAD("u8") : "=r"(out.quad[i / 4]) : "r"(a), "r"(b), "r"(c), "r"(d));
   }
   return out.all;
+}
+
+// cvt.rni takes NaN to 0.
+INLINE VEC(uchar) float_to_bytes(floatv x, bool is_signed) {
+  const BY_LANE(float) in = {x};
+  BY_LANE(int) rounded;
+  UNROLL for (int i = 0; i < LANES; i++) asm("cvt.rni.s32.f32 %0,%1;" : "=r"(rounded.lane[i]) : "f"(in.lane[i]));
+  return int_to_bytes(rounded.all, is_signed);
 }
 #else
 INLINE floatv bytes_to_float(VEC(uchar) bytes, bool is_signed) {
   return is_signed ? CONVERT(float, AS(char, bytes)) : CONVERT(float, bytes);
 }
+INLINE VEC(uchar) int_to_bytes(intv x, bool is_signed) { return is_signed ? AS(uchar, SATURATE(char, x)) : SATURATE(uchar, x); }
 INLINE VEC(uchar) float_to_bytes(floatv x, bool is_signed) {
   return CONVERT(uchar, is_signed ? float_to_small_int(x, -128.0f, 127.0f) : float_to_small_int(x, 0.0f, 255.0f));
 }
+#endif
+
+#if PTX_ARCH && LANES % 4 == 0
+// A compiler would take the bytes apart one by one.
+INLINE ushortv pair_bytes(VEC(uchar) low, VEC(uchar) high) {
+  const union { VEC(uchar) all; uint quad[LANES / 4]; } a = {low}, b = {high};
+  union { ushortv all; uint word[LANES / 2]; } out;
+  UNROLL for (int i = 0; i < LANES / 2; i++)
+    asm("prmt.b32 %0,%1,%2,%3;" : "=r"(out.word[i]) : "r"(a.quad[i / 2]), "r"(b.quad[i / 2]), "r"(i % 2 ? 0x7362 : 0x5140));
+  return out.all;
+}
+INLINE VEC(uchar) byte_of_pairs(ushortv pairs, int which) {
+  const union { ushortv all; uint word[LANES / 2]; } in = {pairs};
+  union { VEC(uchar) all; uint quad[LANES / 4]; } out;
+  UNROLL for (int i = 0; i < LANES / 4; i++)
+    asm("prmt.b32 %0,%1,%2,%3;" : "=r"(out.quad[i]) : "r"(in.word[2 * i]), "r"(in.word[2 * i + 1]), "r"(which ? 0x7531 : 0x6420));
+  return out.all;
+}
+#else
+INLINE ushortv pair_bytes(VEC(uchar) low, VEC(uchar) high) { return upsample(high, low); }
+INLINE VEC(uchar) byte_of_pairs(ushortv pairs, int which) { return CONVERT(uchar, which ? pairs >> 8 : pairs); }
 #endif
 
 // Narrows so that a second rounding, to bf16, gives what one direct rounding would.

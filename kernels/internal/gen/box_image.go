@@ -27,19 +27,15 @@ type image struct {
 func (b Box) images() (source, dst image) {
 	source, dst = b.imageOf(b.source), b.imageOf(b.dst)
 	// Writes are counted from a sector's start, so that a warp's seldom straddle one.
-	dst.vectors = unitsTouched(dst.own, b.sector, dst.alignment) * b.sector / b.lanes
+	dst.vectors = ints.RoundUp(dst.own, b.sector) / b.lanes
 	return source, dst
-}
-
-func unitsTouched(run, unit, alignment int64) int64 {
-	return ints.CeilDiv(run+max(0, unit-alignment), unit)
 }
 
 func (b Box) imageOf(axes []op.Axis) image {
 	m := image{runs: 1, period: 1, alignment: b.alignment(axes), axes: axes, pitches: make([]int64, len(axes)), inRun: b.cut(axes) + 1}
 	cut := axes[m.inRun-1]
 	m.line, m.run, m.own = cut.Size*cut.Stride, b.along(cut)*cut.Stride, b.own(cut)*cut.Stride
-	m.vectors = unitsTouched(m.run, b.lanes, m.alignment)
+	m.vectors = ints.CeilDiv(m.run+max(0, b.lanes-m.alignment), b.lanes)
 	m.elements = m.vectors * b.lanes
 	for i, axis := range axes {
 		if along := b.along(axis); i < m.inRun {

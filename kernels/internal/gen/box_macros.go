@@ -138,17 +138,22 @@ func places(edges []edge, stride func(edge) int64) (ofItem, ofMove string) {
 	return sum(itemParts), sum(moveParts)
 }
 
-// RunLoader generates load_NAME_run, which reads the aligned vector at col, and NAME_WORDS_T, which
-// holds it without a compiler splitting it. NVIDIA may read the last vector whole, as that stays
-// inside the buffer's last word, and a branch would hold the other loads back.
-func (k *Kernel) RunLoader(name string, source op.Tensor) {
-	words, whole := "VEC("+StorageType(source.Type)+")", "1"
-	if bytes := k.lanes * source.Type.Size(); bytes == 8 || bytes == 16 {
+// DefineImageType defines IMAGEn_T, and IMAGEn_WORDS_T, which holds a vector without a compiler splitting it.
+func (k *Kernel) DefineImageType(n int, t op.Type) {
+	words := "VEC(" + StorageType(t) + ")"
+	if bytes := k.lanes * t.Size(); bytes == 8 || bytes == 16 {
 		words = fmt.Sprint("uint", bytes/4)
 	}
+	k.Define(FromTypes, fmt.Sprintf("IMAGE%d_T", n), StorageType(t))
+	k.Define(FromTypes, fmt.Sprintf("IMAGE%d_WORDS_T", n), words)
+}
+
+// RunLoader generates load_NAME_run, which reads the aligned vector at col. NVIDIA may read the last one
+// whole, as that stays inside the buffer's last word, and a branch would hold the other loads back.
+func (k *Kernel) RunLoader(name string, source op.Tensor) {
+	whole := "1"
 	if source.Stored()%k.lanes != 0 {
 		whole = "PTX_ARCH ? 1 : count == LANES"
 	}
-	k.Define(FromTypes, strings.ToUpper(name)+"_WORDS_T", words)
 	k.loader("load_"+name+"_run", name, source, aligned, whole, "col", "col + i")
 }

@@ -15,29 +15,31 @@ const (
 	cyclesPerBox, cyclesPerLoadPass, cyclesPerStorePass = 40, 110, 70
 	cyclesPerSourceRun, cyclesPerDstRun                 = 1.7, 0.9
 	cyclesPerSharedSectors                              = 4
-	// A pass that must divide to find its runs takes longer.
-	cyclesPerIrregularPass = 40
+	// A pass takes longer if it must divide to find its runs, or convert and compute. These are estimates.
+	cyclesPerIrregularPass, cyclesPerComputedLane = 40, 20
 )
 
 // finalists bounds the boxes whose moves are planned, since the interface plans at each keystroke.
 const finalists = 24
 
-// BoxLimits is what a device offers the boxes.
-type BoxLimits struct {
+// BoxJob is what a device offers the boxes, and what they have to do.
+type BoxJob struct {
 	// Elements bounds the two images together.
-	Elements, GroupSize, ComputeUnits int64
+	Elements, GroupSize, ComputeUnits, Sources int64
+	// Computes is false for a bare copy.
+	Computes bool
 }
 
 // Best grows a box of one element into the one that should take least time.
-func (b Box) Best(limits BoxLimits) Box {
+func (b Box) Best(job BoxJob) Box {
 	type candidate struct {
 		Box
 		turns, others, least float64
 	}
 	var all []candidate
-	for _, box := range b.fitting(limits.Elements) {
-		c := candidate{Box: box, turns: float64(ints.CeilDiv(box.Count(), limits.ComputeUnits)), others: box.vectorCycles(limits.GroupSize)}
-		c.least = c.turns * (c.others + box.leastMoveCycles(limits.GroupSize))
+	for _, box := range b.fitting(job.Elements) {
+		c := candidate{Box: box, turns: float64(ints.CeilDiv(box.Count(), job.ComputeUnits)), others: box.vectorCycles(job)}
+		c.least = c.turns * (c.others + box.leastMoveCycles(job.GroupSize))
 		all = append(all, c)
 	}
 	slices.SortStableFunc(all, func(a, b candidate) int { return cmp.Compare(a.least, b.least) })
@@ -46,7 +48,7 @@ func (b Box) Best(limits BoxLimits) Box {
 		if c.least >= leastCycles {
 			break
 		}
-		_, moveCycles := c.shareMoves(limits.GroupSize)
+		_, moveCycles := c.shareMoves(job.GroupSize)
 		if cycles := c.turns * (c.others + moveCycles); cycles < leastCycles {
 			best, leastCycles = c.Box, cycles
 		}
@@ -82,12 +84,12 @@ func (b Box) fitting(elements int64) (boxes []Box) {
 }
 
 // vectorCycles is the cost of filling one image and emptying the other.
-func (b Box) vectorCycles(groupSize int64) float64 {
+func (b Box) vectorCycles(job BoxJob) float64 {
 	cyclesOf := func(m image, perPass, perRun float64) float64 {
-		if m.period > 1 && m.busyItems(groupSize)%(m.period*m.vectors) != 0 {
+		if m.period > 1 && m.busyItems(job.GroupSize)%(m.period*m.vectors) != 0 {
 			perPass += cyclesPerIrregularPass
 		}
-		return perPass*float64(m.passes(groupSize)) + perRun*float64(m.runs)
+		return perPass*float64(m.passes(job.GroupSize)) + perRun*float64(m.runs)
 	}
 	source, dst := b.images()
 	sharing := 0.0
@@ -96,5 +98,10 @@ func (b Box) vectorCycles(groupSize int64) float64 {
 	} else if dst.alignment < b.sector {
 		sharing = 1
 	}
-	return cyclesPerBox + cyclesOf(source, cyclesPerLoadPass, cyclesPerSourceRun) + cyclesOf(dst, cyclesPerStorePass, cyclesPerDstRun+sharing*cyclesPerSharedSectors)
+	perStorePass := float64(cyclesPerStorePass)
+	if job.Computes {
+		perStorePass += float64(cyclesPerComputedLane * b.lanes)
+	}
+	return cyclesPerBox + float64(job.Sources)*cyclesOf(source, cyclesPerLoadPass, cyclesPerSourceRun) +
+		cyclesOf(dst, perStorePass, cyclesPerDstRun+sharing*cyclesPerSharedSectors)
 }

@@ -10,10 +10,10 @@ import (
 	"gputop/kernels/op"
 )
 
-// gathering finds the offsets of several neighbouring lanes from the first one's and the last one's.
+// gathering finds a vector's elements from a few offsets.
 // Dividing for every lane would hold 8-bit kernels below memory speed.
 type gathering struct {
-	// together lanes share the two offsets. Between multiples of period, offsets rise by step.
+	// together lanes share two offsets. Between multiples of period, offsets rise by step.
 	together, period, step int64
 	// clamped says that they stop rising where the destination's padding starts.
 	clamped bool
@@ -42,7 +42,7 @@ func (s Space) gatheringOf(t op.Tensor, lanes int64) (g gathering, worthwhile bo
 		}
 	}
 	g.together = min(lanes, ints.FloorPowerOfTwo(g.period))
-	return g, g.together > 2 || g.together == 2 && g.period%2 == 0
+	return g, g.step == 0 || g.together > 2 || g.together == 2 && g.period%2 == 0
 }
 
 // gatherer generates a loader of whole vectors, which leaves the others to FUNCTION_tail.
@@ -51,25 +51,39 @@ func (k *Kernel) gatherer(function, name string, t op.Tensor, g gathering) {
 	k.Line(loaderHead, dataType, function)
 	k.Line("  if (count != LANES) return %s_tail(data, row, col, count);", function)
 	k.Line("  BY_LANE(%s) x;", dataType)
-	k.Line("  UNROLL for (int lane = 0; lane < LANES; lane += %d) {", g.together)
-	k.Line("    const INDEX_T first = %[1]s(row, col + lane), last = %[1]s(row, col + lane + %[2]d);", offset, g.together-1)
-	value := fmt.Sprintf("data[first + i * %d]", g.step)
-	inFirstPeriod := fmt.Sprintf("i < %[1]d - (col + lane) %% %[1]d", g.period)
-	switch {
-	case g.clamped:
-		if g.step == 1 && g.together == k.lanes && k.isSkewed(contiguous, t) {
-			k.Line("    if (PTX_ARCH) return LOAD_SKEWED(%s, %d, data + first, (int)(last - first + 1));", dataType, k.lanes*t.Type.Size())
-		}
-		value = fmt.Sprintf("data[min(first + i * %d, last)]", g.step)
-	case g.period%g.together == 0:
-	case g.step == 0:
-		k.Line("    const %s early = data[first], late = data[last];", dataType)
-		value = inFirstPeriod + " ? early : late"
-	default:
-		value = fmt.Sprintf("data[%s ? first + i * %d : last - (%d - i) * %[2]d]", inFirstPeriod, g.step, g.together-1)
+	if g.step == 0 {
+		k.gatherRepeats(g.period, dataType, offset)
+	} else {
+		k.gatherRuns(g, t, dataType, offset)
 	}
-	k.Line("    UNROLL for (INDEX_T i = 0; i < %d; i++) x.lane[lane + i] = %s;", g.together, value)
-	k.Line("  }")
 	k.Line("  return x.all;")
 	k.Line("}\n")
 }
+
+// gatherRepeats loads each period's element once. A lane has only two to choose from.
+func (k *Kernel) gatherRepeats(period int64, dataType, offset string) {
+	count := (k.lanes-1)/period + 2
+	k.Line("  %s each[%d];", dataType, count)
+	k.Line("  UNROLL for (INDEX_T i = 0; i < %d; i++) each[i] = data[%s(row, col + min(i * %d, (INDEX_T)(LANES - 1)))];", count, offset, period)
+	k.Line("  UNROLL for (INDEX_T i = 0; i < LANES; i++) x.lane[i] = col %% %[1]d < %[1]d - i %% %[1]d ? each[i / %[1]d] : each[i / %[1]d + 1];", period)
+}
+
+// gatherRuns counts on from the first lane's offset, or back from the last one's.
+func (k *Kernel) gatherRuns(g gathering, t op.Tensor, dataType, offset string) {
+	k.Line("  UNROLL for (int lane = 0; lane < LANES; lane += %d) {", g.together)
+	k.Line("    const INDEX_T first = %[1]s(row, col + lane), last = %[1]s(row, col + lane + %[2]d);", offset, g.together-1)
+	at := fmt.Sprintf("first + i * %d", g.step)
+	if g.clamped {
+		at = "min(" + at + ", last)"
+	} else if g.period%g.together != 0 {
+		at = fmt.Sprintf("i < %[1]d - (col + lane) %% %[1]d ? %[2]s : last - (%[3]d - i) * %[4]d", g.period, at, g.together-1, g.step)
+	}
+	if g.clamped && g.step == 1 && g.together == k.lanes && k.isSkewed(contiguous, t) {
+		k.Line("    if (PTX_ARCH) return LOAD_SKEWED(%s, %d, data + first, (int)(last - first + 1));", dataType, k.lanes*t.Type.Size())
+	}
+	k.Line("    UNROLL for (INDEX_T i = 0; i < %d; i++) x.lane[lane + i] = data[%s];", g.together, at)
+	k.Line("  }")
+}
+
+// Gathers reports whether a walk through dst cannot read t's vectors in one piece.
+func Gathers(t, dst op.Tensor, lanes int64) bool { return Flat(dst).accessTo(t, lanes) == gathered }

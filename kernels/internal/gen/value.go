@@ -96,6 +96,8 @@ func (v Value) encode(t op.Type, expression string) string {
 		return v.as(Float, expression)
 	case t.IsFloat():
 		return fmt.Sprintf("float_to_%s(%s)", t, v.as(Float, expression))
+	case t.Size() == 1 && v.CType() == "int":
+		return fmt.Sprintf("AS(%s, int_to_bytes(%s, %t))", StorageType(t), expression, t == op.I8)
 	case v.exact && v.fits(t):
 		return convert(StorageType(t), expression)
 	case v.exact:
