@@ -56,46 +56,79 @@ func (j elementwiseJob) boxedPriority() (int, string) {
 	return high, "rearranges odd sizes and small blocks in local memory"
 }
 
-// defineImages returns the type that the moves are planned for, and the local memory that one position takes.
-func (j elementwiseJob) defineImages(k *gen.Kernel, boxed [2]bool) (moved op.Type, bytes int64) {
-	paired := boxed == [2]bool{true, true} && widestElement(j.sources[:2]...) == 1
-	k.Define(gen.FromVariant, "PAIRED", paired)
-	for i, through := range boxed {
-		if !through {
-			continue
-		}
-		k.RunLoader(sourceNames[i], j.sources[i])
-		moved, bytes = j.sources[i].Type, bytes+j.sources[i].Type.Size()
-		if paired {
-			moved = op.U16
-		}
-		k.DefineImageType(i, moved)
+// boxing is what goes through a kernel's boxes.
+type boxing struct {
+	elementwiseJob
+	lead  op.Tensor
+	boxed [2]bool
+}
+
+// computesFirst reports whether the result needs nothing but two boxed sources, and so can travel in their place.
+func (b boxing) computesFirst() bool {
+	return b.boxed == [2]bool{true, true} && len(b.tensorsAndOperands()) == 3 && b.out.Type.Size() <= widestElement(b.sources...)
+}
+
+// images yields each pair of images' number, and the type that it holds.
+func (b boxing) images(yield func(int, op.Type) bool) {
+	if b.computesFirst() {
+		yield(0, b.out.Type)
+		return
 	}
-	return moved, bytes
+	for i, through := range b.boxed {
+		if through && !yield(i, b.sources[i].Type) {
+			return
+		}
+	}
+}
+
+func (b boxing) bestBox(lanes, localBytes, groupSize int64) gen.Box {
+	job := gen.BoxJob{GroupSize: groupSize, ComputeUnits: b.device.ComputeUnits, Sources: 1, Computes: !b.onlyCopies() && !b.computesFirst()}
+	if b.boxed == [2]bool{true, true} {
+		job.Sources = 2
+	}
+	moved, positionBytes := b.lead, int64(0)
+	for _, moved.Type = range b.images {
+		positionBytes += moved.Type.Size()
+	}
+	job.Elements = (localBytes - driverLocalBytes) / positionBytes
+	return gen.NewBox(moved, b.out, lanes).Best(job)
 }
 
 func (j elementwiseJob) planBoxes() {
-	lead, boxed := j.findRearranged()
-	lanes, sources := j.vectorLanes(), int64(1)
-	if boxed == [2]bool{true, true} {
-		// Two sources halve the box, which narrower vectors then fit more closely.
-		lanes, sources = min(lanes, 4), 2
-	}
-	k, lanes := j.newKernel(lanes)
-	var elementBytes int64
-	lead.Type, elementBytes = j.defineImages(k, boxed)
+	b := boxing{elementwiseJob: j}
+	b.lead, b.boxed = j.findRearranged()
+	usual := j.vectorLanes()
 	offered := slices.DeleteFunc([]int64{1, 2, 4, 8, 16, 24, 32, boxLocalKiB, 48}, func(kib int64) bool { return kib<<10 > j.device.LocalBytes })
 	localKiB := j.tunable("BOX_LOCAL_KIB", min(boxLocalKiB, j.device.LocalBytes>>10), offered...)
-	vectorsEach := ints.CeilDiv(j.out.Stored(), lanes*j.device.ComputeUnits)
-	groupSize := j.tunable("BOX_GROUP_SIZE", j.groupSize(min(boxGroupSize, ints.CeilPowerOfTwo(max(vectorsEach, 2*fewestVectors)))), powersOfTwo(j.device.MaxGroupSize)...)
-	box := gen.NewBox(lead, j.out, lanes).Best(gen.BoxJob{
-		Elements: (localKiB<<10 - driverLocalBytes) / elementBytes, GroupSize: groupSize, ComputeUnits: j.device.ComputeUnits,
-		Sources: sources, Computes: !j.onlyCopies(),
-	})
+	vectorsEach := ints.CeilPowerOfTwo(ints.CeilDiv(j.out.Stored(), usual*j.device.ComputeUnits))
+	groupSize := j.tunable("BOX_GROUP_SIZE", j.groupSize(min(boxGroupSize, max(vectorsEach, 2*fewestVectors))), powersOfTwo(j.device.MaxGroupSize)...)
+
+	box, lanes := b.bestBox(usual, localKiB<<10, groupSize), usual
+	// Where addresses take more of the time than usual, wider vectors of bytes need fewer.
+	if widestElement(j.streamed()...) == 1 && len(j.stage.Steps) == 0 && (b.computesFirst() || box.IsTangled()) {
+		lanes *= 2
+	}
+	k, lanes := j.newKernel(lanes)
+	if lanes != usual {
+		box = b.bestBox(lanes, localKiB<<10, groupSize)
+	}
+	for i, through := range b.boxed {
+		if through {
+			k.RunLoader(sourceNames[i], j.sources[i])
+		}
+	}
+	for n, held := range b.images {
+		k.DefineImageType(n, held)
+	}
 	k.DefineBox(box, groupSize)
-	k.Define(gen.FromLayout, "SRC_ELEMENTS", lead.Stored())
+	k.Define(gen.FromLayout, "SRC_ELEMENTS", b.lead.Stored())
+	k.Define(gen.FromVariant, "COMPUTES_FIRST", b.computesFirst())
 	k.Define(gen.FromVariant, "BOX_LOCAL_KIB", localKiB)
 	k.Define(gen.FromVariant, "BOX_GROUP_SIZE", groupSize)
 	j.launch.Grid = device.Grid{Groups: box.Count(), GroupSize: groupSize}
-	j.finish(k, gen.Flat(j.out), boxed, "rearrange.cl")
+	if len(j.stage.Steps) == 0 && j.device.Has("cl_nv_compiler_options") {
+		// Any more, and a multiprocessor holds three groups instead of four. A chain may need them.
+		j.launch.BuildOptions = "-cl-nv-maxrregcount=32"
+	}
+	j.finish(k, gen.Flat(j.out), b.boxed, "rearrange.cl")
 }

@@ -39,7 +39,7 @@ func TestBoxesFitLocalMemoryAndFillTheDevice(t *testing.T) {
 	for _, types := range []string{"i8", "f16", "f32", "i64"} {
 		for _, shape := range []string{"3x3x90001", "9x129x9001", "99999x5x7", "2x1023x1025"} {
 			for _, layout := range []string{"abc:abc:acb", "acb:acb:aBc16b"} {
-				problem := fmt.Sprintf("binary %[1]s %[1]s --alg add --dt %s --layout %s", shape, types, layout)
+				problem := fmt.Sprintf("binary %[1]s %[1]s --alg add --dt %s --layout %s --post bias", shape, types, layout)
 				main := plan(t, problem, small, Options{}).main()
 				var source, dst, lanes int64
 				if _, err := fmt.Sscan(main.macros("SRC_IMAGE_VECTORS DST_IMAGE_VECTORS NVECT"), &source, &dst, &lanes); err != nil {

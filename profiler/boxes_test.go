@@ -26,9 +26,9 @@ var boxCases = []boxCase{
 	// Padding on one side and the other, of which the box moves none.
 	{"reorder 9x21x5x7 --layout abcd:aBcd16b --dt i8 --post exp", "SRC_ELEMENTS", "DST_COLS"},
 	{"reorder 19x21x3x3 --layout ABcd16b16a:acdb --dt f16", "DST_COLS", "SRC_ELEMENTS"},
-	// Two sources in one box, as pairs of bytes and apart.
-	{"binary 3x19x203 3x19x203 --alg sub --layout abc:abc:acb --dt i8:u8:i16", "0", "PAIRED"},
-	{"binary 3x19x203 3x19x203 --alg sub --layout abc:abc:acb --dt i8:i16:i8", "0", "SRC1_TILED"},
+	// Two sources in one box, as their result and apart.
+	{"binary 3x19x203 3x19x203 --alg sub --layout abc:abc:acb --dt i16:u8:i8 --post relu", "0", "COMPUTES_FIRST"},
+	{"binary 3x19x203 3x19x203 --alg sub --layout abc:abc:acb --dt i8:i16:i8 --post bias", "COMPUTES_FIRST", "SRC1_TILED"},
 }
 
 func TestEachPathThroughBoxes(t *testing.T) {

@@ -38,26 +38,30 @@ INLINE bool find_task(uint done, uint item, uint runs, uint places, task_t *task
 
 #define FETCH(n) fetched[pass].src##n = load_src##n##_run(src##n, 0, at, lanes_before(at, SRC_ELEMENTS))
 
-// Each source has its own images, except that two of bytes travel as pairs, which halves the moves.
-#if PAIRED
+// Each boxed source has its own images. With COMPUTES_FIRST they hold the result instead, which halves the moves.
+#if COMPUTES_FIRST
 #define EACH_IMAGE(statement) statement(0)
-#define PACK(n, sources) pair_bytes(AS(uchar, sources.src0), AS(uchar, sources.src1))
-#define UNPACK(n, x) sources.src0 = AS(SRC0_DATA_T, byte_of_pairs(x, 0)), sources.src1 = AS(SRC1_DATA_T, byte_of_pairs(x, 1))
+#define FOR_IMAGE(n) FUSED_OPS_CALC(main_op(fetched[pass]), FUSED_OPS_PRELOAD(0, 0, 0))
+#define WRITE(at, count) store_dst(dst, 0, at, count, TAKEN(0, count))
 #else
 #define EACH_IMAGE EACH_TILED
-#define PACK(n, sources) sources.src##n
-#define UNPACK(n, x) sources.src##n = x
+#define FOR_IMAGE(n) fetched[pass].src##n
+#define TAKE(n) sources.src##n = TAKEN(n, lanes)
+#define WRITE(at, count)                                       \
+  const int lanes = count;                                     \
+  sources_t sources = load_sources(SOURCE_ARGS, 0, at, lanes); \
+  EACH_TILED(TAKE);                                            \
+  store_dst(dst, 0, at, lanes, FUSED_OPS_CALC(main_op(sources), FUSED_OPS_PRELOAD(0, at, lanes)))
 #endif
 
 #define ELEMENTS_OF(n, image) ((__local IMAGE##n##_T *)image##n)
 #define WORDS_AT(n, image) (*(__local IMAGE##n##_WORDS_T *)(ELEMENTS_OF(n, image) + slot))
 #define DECLARE(n) __local VEC(IMAGE##n##_T) src_image##n[SRC_IMAGE_VECTORS], dst_image##n[DST_IMAGE_VECTORS]
-#define STASH(n) WORDS_AT(n, src_image) = PASTE(as_, IMAGE##n##_WORDS_T, )(PACK(n, fetched[pass]))
+#define STASH(n) WORDS_AT(n, src_image) = PASTE(as_, IMAGE##n##_WORDS_T, )(FOR_IMAGE(n))
 #define HOLD(n) IMAGE##n##_T held##n[MOVES_IN_FLIGHT]
 #define PICK_UP(n) held##n[i] = (ELEMENTS_OF(n, src_image) + from)[MOVE_FROM(move)]
 #define PUT_DOWN(n) (ELEMENTS_OF(n, dst_image) + to)[MOVE_TO(move)] = held##n[i]
-#define TAKE_VECTOR(n) UNPACK(n, AS(IMAGE##n##_T, WORDS_AT(n, dst_image)))
-#define TAKE_ELEMENT(n) UNPACK(n, (VEC(IMAGE##n##_T))(ELEMENTS_OF(n, dst_image)[slot]))
+#define TAKEN(n, count) ((count) == NVECT ? AS(IMAGE##n##_T, WORDS_AT(n, dst_image)) : (VEC(IMAGE##n##_T))(ELEMENTS_OF(n, dst_image)[slot]))
 
 __kernel __attribute__((reqd_work_group_size(BOX_GROUP_SIZE, 1, 1)))
 void rearrange(SOURCE_PARAMS, __global DST_DATA_T *restrict dst FUSED_OPS_PARAMS) {
@@ -105,9 +109,7 @@ void rearrange(SOURCE_PARAMS, __global DST_DATA_T *restrict dst FUSED_OPS_PARAMS
     const bool own_sector = !HAS_HALO || DST_OWN % DST_SECTOR == 0 || (int)(along - task.place * NVECT % DST_SECTOR) < DST_OWN;
     if (along < last_vector_end && own_sector && DST_HAS_RUN(box, task.first + task.later)) {
       const uint slot = dst_skew + OF_RUN(DST, RUN_SLOT, uint) + along;
-      sources_t sources = load_sources(SOURCE_ARGS, 0, at, NVECT);
-      EACH_IMAGE(TAKE_VECTOR);
-      store_dst(dst, 0, at, NVECT, FUSED_OPS_CALC(main_op(sources), FUSED_OPS_PRELOAD(0, at, NVECT)));
+      WRITE(at, NVECT);
     }
   }
 
@@ -120,9 +122,7 @@ void rearrange(SOURCE_PARAMS, __global DST_DATA_T *restrict dst FUSED_OPS_PARAMS
     const int along = task.place + (at_end ? end - (uint)(start + end) % NVECT : 0);
     if (along < end && (along >= first_vector) == at_end && DST_HAS_RUN(box, task.first + task.later)) {
       const uint slot = dst_skew + OF_RUN(DST, RUN_SLOT, uint) + along;
-      sources_t sources = load_sources(SOURCE_ARGS, 0, start + along, 1);
-      EACH_IMAGE(TAKE_ELEMENT);
-      store_dst(dst, 0, start + along, 1, FUSED_OPS_CALC(main_op(sources), FUSED_OPS_PRELOAD(0, start + along, 1)));
+      WRITE(start + along, 1);
     }
   }
 #endif

@@ -191,27 +191,6 @@ INLINE VEC(uchar) float_to_bytes(floatv x, bool is_signed) {
 }
 #endif
 
-#if PTX_ARCH && LANES % 4 == 0
-// A compiler would take the bytes apart one by one.
-INLINE ushortv pair_bytes(VEC(uchar) low, VEC(uchar) high) {
-  const union { VEC(uchar) all; uint quad[LANES / 4]; } a = {low}, b = {high};
-  union { ushortv all; uint word[LANES / 2]; } out;
-  UNROLL for (int i = 0; i < LANES / 2; i++)
-    asm("prmt.b32 %0,%1,%2,%3;" : "=r"(out.word[i]) : "r"(a.quad[i / 2]), "r"(b.quad[i / 2]), "r"(i % 2 ? 0x7362 : 0x5140));
-  return out.all;
-}
-INLINE VEC(uchar) byte_of_pairs(ushortv pairs, int which) {
-  const union { ushortv all; uint word[LANES / 2]; } in = {pairs};
-  union { VEC(uchar) all; uint quad[LANES / 4]; } out;
-  UNROLL for (int i = 0; i < LANES / 4; i++)
-    asm("prmt.b32 %0,%1,%2,%3;" : "=r"(out.quad[i]) : "r"(in.word[2 * i]), "r"(in.word[2 * i + 1]), "r"(which ? 0x7531 : 0x6420));
-  return out.all;
-}
-#else
-INLINE ushortv pair_bytes(VEC(uchar) low, VEC(uchar) high) { return upsample(high, low); }
-INLINE VEC(uchar) byte_of_pairs(ushortv pairs, int which) { return CONVERT(uchar, which ? pairs >> 8 : pairs); }
-#endif
-
 // Narrows so that a second rounding, to bf16, gives what one direct rounding would.
 INLINE floatv round_to_odd(longv x) {
   const floatv nearest = CONVERT(float, x);

@@ -26,7 +26,7 @@ const finalists = 24
 type BoxJob struct {
 	// Elements bounds the two images together.
 	Elements, GroupSize, ComputeUnits, Sources int64
-	// Computes is false for a bare copy.
+	// Computes says that vectors are worked on as they leave local memory.
 	Computes bool
 }
 
