@@ -8,7 +8,7 @@ import json
 import statistics
 import subprocess
 import time
-from typing import Any, Callable
+from typing import Any, Callable, Iterator
 
 WARM_UP_SHARE = 0.15
 
@@ -18,19 +18,37 @@ class Gputop:
 
     def __init__(self, binary: str) -> None:
         self.binary = binary
-        self.device_name: str = self.lines("devices")[0][0]["name"]
+        [devices] = self.lines("devices")
+        self.device_name: str = devices[0]["name"]
 
-    def lines(self, *words: str) -> list[Any]:
-        done = subprocess.run([self.binary, *words, "--json"],
-                              stdout=subprocess.PIPE, check=True)
-        return [json.loads(line) for line in done.stdout.splitlines()]
+    def lines(self, *words: str, given: str = "") -> Iterator[Any]:
+        """Yields each line as it comes, and raises after the last one."""
+        with subprocess.Popen([self.binary, *words, "--json"], text=True,
+                              stdin=subprocess.PIPE,
+                              stdout=subprocess.PIPE) as process:
+            assert process.stdin and process.stdout
+            with process.stdin:
+                process.stdin.write(given)
+            yield from map(json.loads, process.stdout)
+        if process.returncode:
+            raise subprocess.CalledProcessError(process.returncode, words)
 
-    def timed(self, words: list[str], seconds: float) -> list[Any]:
+    def timed(self, words: list[str], seconds: float,
+              given: str = "") -> Iterator[Any]:
         return self.lines(*words, "--fusion", "on", "--time", f"{seconds}s",
-                          "--full-time", "--no-tuning", "--no-record")
+                          "--full-time", "--no-tuning", "--no-record",
+                          given=given)
 
     def plan(self, problem: str, seconds: float) -> Any:
-        return self.timed(["run", *problem.split()], seconds)[0]["plans"][0]
+        [run] = self.timed(["run", *problem.split()], seconds)
+        return run["plans"][0]
+
+    def plans(self, problems: list[str], seconds: float) -> Iterator[Any]:
+        """Runs in one worker, which spares a start for each problem."""
+        for run in self.timed(["batch", "-"], seconds, "\n".join(problems)):
+            if "skipped" in run or run["plans"][0]["status"] != "ok":
+                raise RuntimeError(f"{run['name']} was not verified")
+            yield run["plans"][0]
 
 
 def peer_seconds(sample: Callable[[], float], seconds: float) -> float:

@@ -27,28 +27,28 @@ MEMORY_CASES = [
     f"activation {FULL} --alg relu",
     f"binary {FULL} {FULL} --alg add",
     f"binary {FULL} 1x64x1x1 --alg add",
-    f"binary {FULL} 1x64x1x1 --alg add --layout acdb",
     f"binary {FULL} 1 --alg add",
-    f"binary {FULL} 1x64x1x1 --alg add --layout aBcd16b:abcd:aBcd16b",
     f"binary {FULL} {FULL} --alg add --layout ABcd32a16b",
     f"binary {FULL} {FULL} --alg add --layout abcd:abcd:ABcd4a4b",
     f"binary {FULL} {FULL} --alg add --layout aBcd16b:abcd:aBcd16b",
     f"reorder {FULL} --layout abcd:acdb",
-    f"reorder {FULL} --layout acdb:abcd",
-    f"reorder {FULL} --layout abcd:aBcd16b",
     f"reorder {FULL} --layout aBcd16b:abcd",
-    f"reorder {FULL} --layout abcd:ABcd16a16b",
     # Sizes that fit no vector, block or tile. These are within 7% of 1 GiB.
-    "binary {n}x42x512x7x7 512x1x1 --alg add",
-    "reorder {n}x60x128x128 --layout aBcd16b:abcd",
-    "reorder {n}x42x512x49 --layout abdc:abcd",
-    "reorder {n}x42x512x49 --layout abcd:abdc",
-    "reorder {n}x21x256x14x14 --layout abdec:abcde",
-    "reorder {n}x1023x1025 --layout abc:acb",
-    "reorder {n}x3x591x591 --layout abcd:acdb",
+    "binary {n}x252x85x7x7 85x1x1 --alg add",
+    "binary {n}x85x111x111 85x1x1 --alg add --layout acdb",
+    "binary {n}x100x97x97 100x1x1 --alg add --layout aBcd16b:abcd:aBcd16b",
+    "reorder {n}x100x97x97 --layout abcd:aBcd16b",
+    "reorder {n}x116496x3x3 --layout abcd:ABcd16b16a",
     "reorder {n}x3x591x591 --layout acdb:abcd",
+    "reorder {n}x42x512x49 --layout abdc:abcd",
+    "reorder {n}x29959x5x7 --layout abcd:abdc",
     "reorder {n}x100x10001 --layout abc:acb",
     "reorder {n}x100x10001 --layout acb:abc",
+    "reorder {n}x1023x1025 --layout acb:abc",
+    "reorder {n}x101x99x105 --layout abcd:adcb",
+    "binary {n}x1023x1025 {n}x1023x1025 --alg add --layout abc:acb:acb",
+    "binary {n}x1023x1025 {n}x1023x1025 --alg add --layout abc:abc:acb",
+    "reorder {n}x25x33x35x37 --layout abcde:edcab",
 ]
 
 
@@ -81,7 +81,9 @@ def compare_fusion(gputop: Gputop) -> None:
 
 def compare_list(gputop: Gputop, path: str) -> None:
     ratios = []
-    for run in gputop.timed(["batch", path, "--dt", "f16"], LIST_SECONDS):
+    # The peer must wait until gputop has left the device.
+    runs = list(gputop.timed(["batch", path, "--dt", "f16"], LIST_SECONDS))
+    for run in runs:
         if "skipped" in run or "--post" in run["problem"]:
             sys.exit(f"{path}: {run['name']} is not a bare GEMM that fits")
         peer = gemm_seconds(run["problem"], LIST_SECONDS)
@@ -105,12 +107,11 @@ def copy_bandwidth(gputop: Gputop) -> float:
 def compare_memory(gputop: Gputop) -> None:
     copy = copy_bandwidth(gputop)
     print("problem |", " | ".join(SIZES), "(bandwidth over the copy's)")
+    plans = gputop.plans([case.format(n=1024 // size) + f" --dt {name}"
+                          for case in MEMORY_CASES
+                          for name, size in SIZES.items()], MEMORY_SECONDS)
     for case in MEMORY_CASES:
-        ratios = []
-        for name, size in SIZES.items():
-            problem = case.format(n=1024 // size) + f" --dt {name}"
-            plan = gputop.plan(problem, MEMORY_SECONDS)
-            ratios.append(f"{plan['bytes_per_s'] / copy:.2f}")
+        ratios = [f"{next(plans)['bytes_per_s'] / copy:.2f}" for _ in SIZES]
         print(case.format(n="N"), "|", " | ".join(ratios), flush=True)
 
 

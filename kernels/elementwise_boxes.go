@@ -68,17 +68,17 @@ func (b boxing) computesFirst() bool {
 	return b.boxed == [2]bool{true, true} && len(b.tensorsAndOperands()) == 3 && b.out.Type.Size() <= widestElement(b.sources...)
 }
 
-// images yields each pair of images' number, and the type that it holds.
-func (b boxing) images(yield func(int, op.Type) bool) {
+// imageTypes lists what travels through local memory.
+func (b boxing) imageTypes() (types []op.Type) {
 	if b.computesFirst() {
-		yield(0, b.out.Type)
-		return
+		return []op.Type{b.out.Type}
 	}
 	for i, through := range b.boxed {
-		if through && !yield(i, b.sources[i].Type) {
-			return
+		if through {
+			types = append(types, b.sources[i].Type)
 		}
 	}
+	return types
 }
 
 func (b boxing) bestBox(lanes, localBytes, groupSize int64) gen.Box {
@@ -87,7 +87,7 @@ func (b boxing) bestBox(lanes, localBytes, groupSize int64) gen.Box {
 		job.Sources = 2
 	}
 	moved, positionBytes := b.lead, int64(0)
-	for _, moved.Type = range b.images {
+	for _, moved.Type = range b.imageTypes() {
 		positionBytes += moved.Type.Size()
 	}
 	job.Elements = (localBytes - driverLocalBytes) / positionBytes
@@ -117,7 +117,7 @@ func (j elementwiseJob) planBoxes() {
 			k.RunLoader(sourceNames[i], j.sources[i])
 		}
 	}
-	for n, held := range b.images {
+	for n, held := range b.imageTypes() {
 		k.DefineImageType(n, held)
 	}
 	k.DefineBox(box, groupSize)

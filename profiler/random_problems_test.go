@@ -199,7 +199,7 @@ func (d dice) rearrangement(elements int64) profiler.Request {
 	}
 	options := []string{"boxed", "BOX_LOCAL_KIB=" + d.pick("2", "4", "16")}
 	if d.IntN(3) == 0 {
-		options = append(options, "NVECT="+d.pick("1", "2", "4", "16"), "BOX_GROUP_SIZE="+d.pick("32", "64", "256"))
+		options = append(options, "NVECT="+d.pick("1", "2", "4", "16"), "BOX_GROUP_SIZE="+d.pick("32", "64", "256"), "INDEX_T="+d.pick("uint", "ulong"))
 	}
 	return fusedOnly(check(problem+d.pick("", d.chain(shape)), options...))
 }

@@ -10,11 +10,10 @@
 //
 // Tunables: NVECT, BOX_GROUP_SIZE, and BOX_LOCAL_KIB, the most that the images may take.
 
-#include "sources.cl"
+#include "box.cl"
 
 #define HAS_HALO (DST_RUN > DST_OWN)
 #define LAST_SRC_VECTOR ((SRC_ELEMENTS - 1) / NVECT * NVECT)
-#define MOVES_IN_FLIGHT 8
 
 // The run is `first + later`. Unrolling makes `first` a constant.
 typedef struct { uint first, later, place; } task_t;
@@ -33,39 +32,9 @@ INLINE bool find_task(uint done, uint item, uint runs, uint places, task_t *task
 #define OF_RUN(side, offset, type) \
   (task.first % side##_PERIOD ? side##_##offset((type)(task.first + task.later)) : side##_##offset((type)task.first) + side##_##offset((type)task.later))
 
-#define FOR_EACH_MOVE \
-  UNROLL for (uint i = 0, move = first; i < MOVES_IN_FLIGHT; i++, move++) if (move < MOVES && HAS_MOVE(item, move))
-
-#define FETCH(n) fetched[pass].src##n = load_src##n##_run(src##n, 0, at, lanes_before(at, SRC_ELEMENTS))
-
-// Each boxed source has its own images. With COMPUTES_FIRST they hold the result instead, which halves the moves.
-#if COMPUTES_FIRST
-#define EACH_IMAGE(statement) statement(0)
-#define FOR_IMAGE(n) FUSED_OPS_CALC(main_op(fetched[pass]), FUSED_OPS_PRELOAD(0, 0, 0))
-#define WRITE(at, count) store_dst(dst, 0, at, count, TAKEN(0, count))
-#else
-#define EACH_IMAGE EACH_TILED
-#define FOR_IMAGE(n) fetched[pass].src##n
-#define TAKE(n) sources.src##n = TAKEN(n, lanes)
-#define WRITE(at, count)                                       \
-  const int lanes = count;                                     \
-  sources_t sources = load_sources(SOURCE_ARGS, 0, at, lanes); \
-  EACH_TILED(TAKE);                                            \
-  store_dst(dst, 0, at, lanes, FUSED_OPS_CALC(main_op(sources), FUSED_OPS_PRELOAD(0, at, lanes)))
-#endif
-
-#define ELEMENTS_OF(n, image) ((__local IMAGE##n##_T *)image##n)
-#define WORDS_AT(n, image) (*(__local IMAGE##n##_WORDS_T *)(ELEMENTS_OF(n, image) + slot))
-#define DECLARE(n) __local VEC(IMAGE##n##_T) src_image##n[SRC_IMAGE_VECTORS], dst_image##n[DST_IMAGE_VECTORS]
-#define STASH(n) WORDS_AT(n, src_image) = PASTE(as_, IMAGE##n##_WORDS_T, )(FOR_IMAGE(n))
-#define HOLD(n) IMAGE##n##_T held##n[MOVES_IN_FLIGHT]
-#define PICK_UP(n) held##n[i] = (ELEMENTS_OF(n, src_image) + from)[MOVE_FROM(move)]
-#define PUT_DOWN(n) (ELEMENTS_OF(n, dst_image) + to)[MOVE_TO(move)] = held##n[i]
-#define TAKEN(n, count) ((count) == NVECT ? AS(IMAGE##n##_T, WORDS_AT(n, dst_image)) : (VEC(IMAGE##n##_T))(ELEMENTS_OF(n, dst_image)[slot]))
-
 __kernel __attribute__((reqd_work_group_size(BOX_GROUP_SIZE, 1, 1)))
 void rearrange(SOURCE_PARAMS, __global DST_DATA_T *restrict dst FUSED_OPS_PARAMS) {
-  EACH_IMAGE(DECLARE);
+  __local images_t images;
   const INDEX_T box = get_group_id(0), src_box = SRC_BOX_AT(box), dst_box = DST_BOX_AT(box);
   const uint item = get_local_id(0) % BOX_GROUP_SIZE;
   const uint src_skew = SRC_ALIGNMENT < NVECT ? src_box % NVECT : 0, dst_skew = DST_ALIGNMENT < NVECT ? dst_box % NVECT : 0;
@@ -76,24 +45,14 @@ void rearrange(SOURCE_PARAMS, __global DST_DATA_T *restrict dst FUSED_OPS_PARAMS
     sources_t fetched[CEIL_DIV(SRC_RUNS * SRC_RUN_VECTORS, SRC_BUSY_ITEMS)];
     FOR_EACH_TASK(SRC_RUNS, SRC_RUN_VECTORS, SRC_BUSY_ITEMS) {
       const INDEX_T wanted = src_box + OF_RUN(SRC, RUN_AT, INDEX_T) + task.place * NVECT;
-      const INDEX_T at = min(SRC_ALIGNMENT < NVECT ? wanted & -NVECT : wanted, (INDEX_T)LAST_SRC_VECTOR);
-      EACH_TILED(FETCH);
+      fetched[pass] = fetch(SOURCE_ARGS, min(SRC_ALIGNMENT < NVECT ? wanted & -NVECT : wanted, (INDEX_T)LAST_SRC_VECTOR));
     }
-    FOR_EACH_TASK(SRC_RUNS, SRC_RUN_VECTORS, SRC_BUSY_ITEMS) {
-      const uint slot = (src_skew + OF_RUN(SRC, RUN_SLOT, uint) + task.place * NVECT) & -NVECT;
-      EACH_IMAGE(STASH);
-    }
+    FOR_EACH_TASK(SRC_RUNS, SRC_RUN_VECTORS, SRC_BUSY_ITEMS)
+      stash(&images, (src_skew + OF_RUN(SRC, RUN_SLOT, uint) + task.place * NVECT) & -NVECT, fetched[pass]);
   }
   barrier(CLK_LOCAL_MEM_FENCE);
 
-  if (item < MOVING_ITEMS) {
-    const uint from = src_skew + ITEM_FROM(item), to = dst_skew + ITEM_TO(item);
-    UNROLL_ON_GPU for (uint first = 0; first < MOVES; first += MOVES_IN_FLIGHT) {
-      EACH_IMAGE(HOLD);
-      FOR_EACH_MOVE { EACH_IMAGE(PICK_UP); }
-      FOR_EACH_MOVE { EACH_IMAGE(PUT_DOWN); }
-    }
-  }
+  if (item < MOVING_ITEMS) move_across(&images, item, src_skew + ITEM_FROM(item), dst_skew + ITEM_TO(item));
   barrier(CLK_LOCAL_MEM_FENCE);
 
   const INDEX_T before = DST_LINE_BEFORE(box);
@@ -107,10 +66,8 @@ void rearrange(SOURCE_PARAMS, __global DST_DATA_T *restrict dst FUSED_OPS_PARAMS
     const INDEX_T at = (DST_ALIGNMENT < DST_SECTOR ? (start + DST_SECTOR - 1) & -DST_SECTOR : start) + task.place * NVECT - early * DST_SECTOR;
     const uint along = at - start;  // It wraps where the vector starts before the run.
     const bool own_sector = !HAS_HALO || DST_OWN % DST_SECTOR == 0 || (int)(along - task.place * NVECT % DST_SECTOR) < DST_OWN;
-    if (along < last_vector_end && own_sector && DST_HAS_RUN(box, task.first + task.later)) {
-      const uint slot = dst_skew + OF_RUN(DST, RUN_SLOT, uint) + along;
-      WRITE(at, NVECT);
-    }
+    if (along < last_vector_end && own_sector && DST_HAS_RUN(box, task.first + task.later))
+      write_out(&images, dst_skew + OF_RUN(DST, RUN_SLOT, uint) + along, at, NVECT, SOURCE_ARGS, dst FUSED_OPS_ARGS);
   }
 
 #if DST_ALIGNMENT < NVECT
@@ -120,10 +77,8 @@ void rearrange(SOURCE_PARAMS, __global DST_DATA_T *restrict dst FUSED_OPS_PARAMS
     const int first_vector = (uint)-start % (starts_ragged ? NVECT : DST_SECTOR);
     const int end = HAS_HALO ? min(length, DST_OWN + (uint)-(start + DST_OWN) % DST_SECTOR) : length;
     const int along = task.place + (at_end ? end - (uint)(start + end) % NVECT : 0);
-    if (along < end && (along >= first_vector) == at_end && DST_HAS_RUN(box, task.first + task.later)) {
-      const uint slot = dst_skew + OF_RUN(DST, RUN_SLOT, uint) + along;
-      WRITE(start + along, 1);
-    }
+    if (along < end && (along >= first_vector) == at_end && DST_HAS_RUN(box, task.first + task.later))
+      write_out(&images, dst_skew + OF_RUN(DST, RUN_SLOT, uint) + along, start + along, 1, SOURCE_ARGS, dst FUSED_OPS_ARGS);
   }
 #endif
 }

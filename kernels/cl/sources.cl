@@ -22,16 +22,7 @@ typedef struct {
 #endif
 } sources_t;
 
-// Repeats a statement for each source n that goes through local memory.
-#if SRC0_TILED && SRC1_TILED
-#define EACH_TILED(statement) statement(0); statement(1)
-#elif SRC0_TILED
-#define EACH_TILED(statement) statement(0)
-#else
-#define EACH_TILED(statement) statement(1)
-#endif
-
-// Sources that come that way are left for the caller to fill in.
+// Sources that come through local memory are left for the caller to fill in.
 INLINE sources_t load_sources(SOURCE_PARAMS, INDEX_T row, INDEX_T col, int count) {
   sources_t sources;
 #if !SRC0_TILED

@@ -34,6 +34,15 @@ INLINE uint2 find_vector(uint pass, uint item, uint length) {
   UNROLL_ON_GPU for (int checked = 0; checked < 2; checked++) if (checked == (at_edge)) \
     UNROLL_ON_GPU for (uint pass = 0; pass < PASSES; pass++) if (has_vector(pass, item))
 
+// Repeats a statement for each source n that goes through a tile.
+#if SRC0_TILED && SRC1_TILED
+#define EACH_TILED(statement) statement(0); statement(1)
+#elif SRC0_TILED
+#define EACH_TILED(statement) statement(0)
+#else
+#define EACH_TILED(statement) statement(1)
+#endif
+
 #define DECLARE(n) __local VEC(SRC##n##_DATA_T) tile##n[TILE_INDEX(TILE_COLS, 0) / NVECT]
 #define FETCH(n) fetched[pass].src##n = load_src##n##_down(src##n, SHEET_ROW(sheet, top + y), left + x, count)
 #define STASH(n) tile##n[TILE_INDEX(at.s0, at.s1) / NVECT] = fetched[pass].src##n
