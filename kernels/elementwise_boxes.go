@@ -82,9 +82,12 @@ func (b boxing) imageTypes() (types []op.Type) {
 }
 
 func (b boxing) bestBox(lanes, localBytes, groupSize int64) gen.Box {
-	job := gen.BoxJob{GroupSize: groupSize, ComputeUnits: b.device.ComputeUnits, Sources: 1, Computes: !b.onlyCopies() && !b.computesFirst()}
-	if b.boxed == [2]bool{true, true} {
-		job.Sources = 2
+	job := gen.BoxJob{GroupSize: groupSize, ComputeUnits: b.device.ComputeUnits, ComputesFirst: b.computesFirst()}
+	job.ComputesLast = !job.ComputesFirst && !b.onlyCopies()
+	for i, through := range b.boxed {
+		if through {
+			job.Sources, job.SourceBytes = job.Sources+1, job.SourceBytes+b.sources[i].Type.Size()
+		}
 	}
 	moved, positionBytes := b.lead, int64(0)
 	for _, moved.Type = range b.imageTypes() {
@@ -126,9 +129,5 @@ func (j elementwiseJob) planBoxes() {
 	k.Define(gen.FromVariant, "BOX_LOCAL_KIB", localKiB)
 	k.Define(gen.FromVariant, "BOX_GROUP_SIZE", groupSize)
 	j.launch.Grid = device.Grid{Groups: box.Count(), GroupSize: groupSize}
-	if len(j.stage.Steps) == 0 && j.device.Has("cl_nv_compiler_options") {
-		// Any more, and a multiprocessor holds three groups instead of four. A chain may need them.
-		j.launch.BuildOptions = "-cl-nv-maxrregcount=32"
-	}
 	j.finish(k, gen.Flat(j.out), b.boxed, "rearrange.cl")
 }

@@ -4,10 +4,11 @@ import (
 	"strconv"
 	"testing"
 
+	"gputop/device"
 	"gputop/profiler"
 )
 
-// boxCase takes one path through rearrange.cl, as shown by one macro or number being less than another.
+// boxCase takes one path through rearrange.cl, as shown by one macro or digit being less than another.
 type boxCase struct{ problem, less, more string }
 
 func (c boxCase) request() profiler.Request {
@@ -15,8 +16,8 @@ func (c boxCase) request() profiler.Request {
 }
 
 var boxCases = []boxCase{
-	// Halos, with lines whose last box is shorter than a sector or a vector.
-	{"reorder 2x515x41 --layout abc:acb --dt i8 --post add", "DST_OWN", "DST_RUN"},
+	// Halos, between plain layouts and from a blocked one.
+	{"reorder 2x1027x15 --layout abc:acb --dt i8 --post add", "DST_OWN", "DST_RUN"},
 	{"reorder 3x37x301 --layout acb:abc --dt f16:f32 --post bias", "DST_OWN", "DST_RUN"},
 	{"reorder 1x2001x19 --layout aBc16b:acb --dt u8:i16", "DST_OWN", "DST_RUN"},
 	// Many sheets in one run, which ends inside a vector.
@@ -31,20 +32,29 @@ var boxCases = []boxCase{
 	{"binary 3x19x203 3x19x203 --alg sub --layout abc:abc:acb --dt i8:i16:i8 --post bias", "COMPUTES_FIRST", "SRC1_TILED"},
 }
 
+// The box depends on the number of compute units, so the paths are those that Oclgrind's one unit takes.
 func TestEachPathThroughBoxes(t *testing.T) {
+	oneUnit := testDevice(t)
+	oneUnit.Type, oneUnit.ComputeUnits = device.GPU, 1
 	for _, c := range boxCases {
-		verifyEach(t, []profiler.Request{c.request()}, func(t *testing.T, result profiler.Result) {
-			number := func(text string) int {
-				value, err := strconv.Atoi(text)
-				if err != nil {
-					value, _ = strconv.Atoi(macro(result.Plans[0].Kernels[0], text))
-				}
-				return value
+		outline, _, err := profiler.Outline(c.request(), oneUnit)
+		if err != nil {
+			t.Fatal(err)
+		}
+		number := func(text string) int {
+			if len(text) > 1 {
+				text = macro(outline.Plans[0].Kernels[0], text)
 			}
-			if less, more := number(c.less), number(c.more); less >= more {
-				t.Errorf("%s is %d and %s is %d, so this case takes another path", c.less, less, c.more, more)
+			value, err := strconv.Atoi(text)
+			if err != nil {
+				t.Fatal(err)
 			}
-		})
+			return value
+		}
+		if less, more := number(c.less), number(c.more); less >= more {
+			t.Errorf("%s: %s is %d and %s is %d, so it takes another path", c.problem, c.less, less, c.more, more)
+		}
+		verifyEach(t, []profiler.Request{c.request()}, nil)
 	}
 }
 

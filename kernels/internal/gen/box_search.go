@@ -14,20 +14,27 @@ import (
 const (
 	cyclesPerBox, cyclesPerLoadPass, cyclesPerStorePass = 40, 110, 70
 	cyclesPerSourceRun, cyclesPerDstRun                 = 1.7, 0.9
-	cyclesPerSharedSectors                              = 4
+	// A run shares sectors with other boxes at the ends of a line, or without a halo at both its own.
+	cyclesPerLineEnds, cyclesPerRaggedRun = 4, 10
 	// A pass takes longer if it must divide to find its runs, or convert and compute. These are estimates.
 	cyclesPerIrregularPass, cyclesPerComputedLane = 40, 20
 )
 
-// finalists bounds the boxes whose moves are planned, since the interface plans at each keystroke.
-const finalists = 24
+const (
+	// finalists bounds the boxes whose moves are planned, since the interface plans at each keystroke.
+	finalists = 24
+	// A work-item that fetches more needs over 32 registers, and a multiprocessor then holds a group less.
+	mostFetchedBytes, crowdedSlowdown = 80, 1.12
+)
 
 // BoxJob is what a device offers the boxes, and what they have to do.
 type BoxJob struct {
 	// Elements bounds the two images together.
-	Elements, GroupSize, ComputeUnits, Sources int64
-	// Computes says that vectors are worked on as they leave local memory.
-	Computes bool
+	Elements, GroupSize, ComputeUnits int64
+	// Sources go through the boxes, and an element of each takes SourceBytes in all.
+	Sources, SourceBytes int64
+	// Vectors may be worked on before or after they pass through local memory.
+	ComputesFirst, ComputesLast bool
 }
 
 // Best grows a box of one element into the one that should take least time.
@@ -39,6 +46,9 @@ func (b Box) Best(job BoxJob) Box {
 	var all []candidate
 	for _, box := range b.fitting(job.Elements) {
 		c := candidate{Box: box, turns: float64(ints.CeilDiv(box.Count(), job.ComputeUnits)), others: box.vectorCycles(job)}
+		if box.imageOf(box.source).passes(job.GroupSize)*box.lanes*job.SourceBytes > mostFetchedBytes {
+			c.turns *= crowdedSlowdown
+		}
 		c.least = c.turns * (c.others + box.leastMoveCycles(job.GroupSize))
 		all = append(all, c)
 	}
@@ -72,36 +82,42 @@ func (b Box) fitting(elements int64) (boxes []Box) {
 			if seen[box.size] {
 				continue
 			}
-			seen[box.size], box = true, box.withHalo()
-			source, dst := box.images()
-			if source.elements+dst.elements > elements {
+			seen[box.size] = true
+			if !box.fits(elements) {
 				break
 			}
 			boxes = append(boxes, box)
+			if haloed := box.withHalo(); haloed.halo != box.halo && haloed.fits(elements) {
+				boxes = append(boxes, haloed)
+			}
 		}
 	}
 	return boxes
 }
 
+func (b Box) fits(elements int64) bool {
+	source, dst := b.images()
+	return source.elements+dst.elements <= elements
+}
+
 // vectorCycles is the cost of filling one image and emptying the other.
 func (b Box) vectorCycles(job BoxJob) float64 {
-	cyclesOf := func(m image, perPass, perRun float64) float64 {
+	cyclesOf := func(m image, perPass, perRun float64, computes bool) float64 {
 		if m.period > 1 && m.busyItems(job.GroupSize)%(m.period*m.vectors) != 0 {
 			perPass += cyclesPerIrregularPass
+		}
+		if computes {
+			perPass += float64(cyclesPerComputedLane * b.lanes)
 		}
 		return perPass*float64(m.passes(job.GroupSize)) + perRun*float64(m.runs)
 	}
 	source, dst := b.images()
-	sharing := 0.0
+	sources, perDstRun := float64(job.Sources), cyclesPerDstRun
 	if dst.run > dst.own {
-		sharing = float64(dst.own) / float64(dst.line)
+		perDstRun += cyclesPerLineEnds * float64(dst.own) / float64(dst.line)
 	} else if dst.alignment < b.sector {
-		sharing = 1
+		perDstRun += cyclesPerRaggedRun
 	}
-	perStorePass := float64(cyclesPerStorePass)
-	if job.Computes {
-		perStorePass += float64(cyclesPerComputedLane * b.lanes)
-	}
-	return cyclesPerBox + float64(job.Sources)*cyclesOf(source, cyclesPerLoadPass, cyclesPerSourceRun) +
-		cyclesOf(dst, perStorePass, cyclesPerDstRun+sharing*cyclesPerSharedSectors)
+	return cyclesPerBox + cyclesOf(source, sources*cyclesPerLoadPass, sources*cyclesPerSourceRun, job.ComputesFirst) +
+		cyclesOf(dst, cyclesPerStorePass, perDstRun, job.ComputesLast)
 }
