@@ -17,7 +17,7 @@ func (c boxCase) request() profiler.Request {
 
 var boxCases = []boxCase{
 	// Halos, between plain layouts and from a blocked one.
-	{"reorder 2x1027x15 --layout abc:acb --dt i8 --post add", "DST_OWN", "DST_RUN"},
+	{"reorder 2x515x41 --layout abc:acb --dt i8 --post add", "DST_OWN", "DST_RUN"},
 	{"reorder 3x37x301 --layout acb:abc --dt f16:f32 --post bias", "DST_OWN", "DST_RUN"},
 	{"reorder 1x2001x19 --layout aBc16b:acb --dt u8:i16", "DST_OWN", "DST_RUN"},
 	// Many sheets in one run, which ends inside a vector.

@@ -12,6 +12,8 @@ import (
 // What a box costs a multiprocessor besides its moves, in cycles. These were fitted to about 200
 // timings of 8-bit transposes on an H100. Wider types wait for memory with almost any large box.
 const (
+	itemsPerPass = 512
+
 	cyclesPerBox, cyclesPerLoadPass, cyclesPerStorePass = 40, 110, 70
 	cyclesPerSourceRun, cyclesPerDstRun                 = 1.7, 0.9
 	// A run shares sectors with other boxes at the ends of a line, or without a halo at both its own.
@@ -109,7 +111,7 @@ func (b Box) vectorCycles(job BoxJob) float64 {
 		if computes {
 			perPass += float64(cyclesPerComputedLane * b.lanes)
 		}
-		return perPass*float64(m.passes(job.GroupSize)) + perRun*float64(m.runs)
+		return perPass*float64(m.passes(job.GroupSize)*job.GroupSize)/itemsPerPass + perRun*float64(m.runs)
 	}
 	source, dst := b.images()
 	sources, perDstRun := float64(job.Sources), cyclesPerDstRun
