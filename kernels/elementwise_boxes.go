@@ -15,6 +15,8 @@ const (
 	// Four groups of 512 with 40 KiB each fill an H100's multiprocessor, and leave it the cache that
 	// its loads wait in. More groups or more local memory cost up to a quarter of the bandwidth.
 	boxGroupSize, boxLocalKiB = 512, 40
+	// mostElementsEach keeps a small group's unrolled moves quick to compile.
+	mostElementsEach = 256
 	// driverLocalBytes is room for what a driver adds to a kernel's local memory.
 	driverLocalBytes = 64
 )
@@ -82,7 +84,7 @@ func (b boxing) imageTypes() (types []op.Type) {
 }
 
 func (b boxing) bestBox(lanes, localBytes, groupSize int64) gen.Box {
-	job := gen.BoxJob{GroupSize: groupSize, ComputeUnits: b.device.ComputeUnits, ComputesFirst: b.computesFirst()}
+	job := gen.BoxJob{GroupSize: groupSize, ComputeUnits: b.device.ComputeUnits, DstBytes: b.out.Type.Size(), ComputesFirst: b.computesFirst()}
 	job.ComputesLast = !job.ComputesFirst && !b.onlyCopies()
 	for i, through := range b.boxed {
 		if through {
@@ -93,7 +95,7 @@ func (b boxing) bestBox(lanes, localBytes, groupSize int64) gen.Box {
 	for _, moved.Type = range b.imageTypes() {
 		positionBytes += moved.Type.Size()
 	}
-	job.Elements = (localBytes - driverLocalBytes) / positionBytes
+	job.Elements = min((localBytes-driverLocalBytes)/positionBytes, groupSize*mostElementsEach)
 	return gen.NewBox(moved, b.out, lanes).Best(job)
 }
 

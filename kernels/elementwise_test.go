@@ -53,6 +53,27 @@ func TestBoxesFitLocalMemoryAndFillTheDevice(t *testing.T) {
 	}
 }
 
+// A sector that two boxes share is slow to write, so short lines are not cut, and short runs get a halo.
+func TestBoxesShareFewSectors(t *testing.T) {
+	for problem, leastBytes := range map[string]int64{
+		"reorder 512x101x99x105 --layout abcd:adcb --dt f16":                               260,
+		"reorder 1024x1023x1025 --layout abc:acb --dt i8":                                  260,
+		"binary 500x129x127x131 500x129x127x131 --alg add --layout abcd:abcd:adcb --dt i8": 174,
+	} {
+		main := plan(t, problem, gpu, Options{}).main()
+		var stretch, run, line int64
+		if _, err := fmt.Sscan(main.macros("DST_OWN DST_RUN DST_LINE"), &stretch, &run, &line); err != nil {
+			t.Fatal(err)
+		}
+		if run > stretch {
+			stretch = line
+		}
+		if bytes := stretch * main.Output.Type.Size(); bytes < leastBytes {
+			t.Errorf("%s shares sectors every %d bytes", problem, bytes)
+		}
+	}
+}
+
 func TestBoxedSaysWhyItCannotServe(t *testing.T) {
 	for problem, want := range map[string]string{
 		"reorder 9x9": "another layout", "reorder 1x1 --layout ab:aB4b": "another layout",

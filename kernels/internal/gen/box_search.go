@@ -18,6 +18,8 @@ const (
 	cyclesPerSourceRun, cyclesPerDstRun                 = 1.7, 0.9
 	// A run shares sectors with other boxes at the ends of a line, or without a halo at both its own.
 	cyclesPerLineEnds, cyclesPerRaggedRun = 4, 10
+	// Writing such a pair of sectors holds the cache up as long as moving this many bytes would.
+	shortestStretchBytes, bytesPerCycle = 520, 11.6
 	// A pass takes longer if it must divide to find its runs, or convert and compute. These are estimates.
 	cyclesPerIrregularPass, cyclesPerComputedLane = 40, 20
 )
@@ -34,7 +36,7 @@ type BoxJob struct {
 	// Elements bounds the two images together.
 	Elements, GroupSize, ComputeUnits int64
 	// Sources go through the boxes, and an element of each takes SourceBytes in all.
-	Sources, SourceBytes int64
+	Sources, SourceBytes, DstBytes int64
 	// Vectors may be worked on before or after they pass through local memory.
 	ComputesFirst, ComputesLast bool
 }
@@ -114,12 +116,21 @@ func (b Box) vectorCycles(job BoxJob) float64 {
 		return perPass*float64(m.passes(job.GroupSize)*job.GroupSize)/itemsPerPass + perRun*float64(m.runs)
 	}
 	source, dst := b.images()
-	sources, perDstRun := float64(job.Sources), cyclesPerDstRun
-	if dst.run > dst.own {
-		perDstRun += cyclesPerLineEnds * float64(dst.own) / float64(dst.line)
-	} else if dst.alignment < b.sector {
-		perDstRun += cyclesPerRaggedRun
+	sources := float64(job.Sources)
+	return cyclesPerBox + b.raggedCycles(dst, job) + cyclesOf(source, sources*cyclesPerLoadPass, sources*cyclesPerSourceRun, job.ComputesFirst) +
+		cyclesOf(dst, cyclesPerStorePass, cyclesPerDstRun, job.ComputesLast)
+}
+
+// raggedCycles is the cost of the sectors that a box shares with others.
+func (b Box) raggedCycles(dst image, job BoxJob) float64 {
+	if dst.alignment == b.sector {
+		return 0
 	}
-	return cyclesPerBox + cyclesOf(source, sources*cyclesPerLoadPass, sources*cyclesPerSourceRun, job.ComputesFirst) +
-		cyclesOf(dst, cyclesPerStorePass, perDstRun, job.ComputesLast)
+	stretch, cyclesEach := dst.own, float64(cyclesPerRaggedRun)
+	if dst.run > dst.own {
+		stretch, cyclesEach = dst.line, cyclesPerLineEnds
+	}
+	stretchBytes := float64(stretch * (job.SourceBytes + job.DstBytes))
+	cyclesEach += max(0, shortestStretchBytes-stretchBytes) / bytesPerCycle
+	return cyclesEach * float64(dst.runs*dst.own) / float64(stretch)
 }
