@@ -149,7 +149,7 @@ func (k *Kernel) DefineImageType(n int, t op.Type) {
 }
 
 // RunLoader generates load_NAME_run, which reads the aligned vector at col. NVIDIA may read the last one
-// whole, as that stays inside the buffer's last word, and a branch would hold the other loads back.
+// whole: an aligned vector never leaves a page, and a branch would hold the other loads back.
 func (k *Kernel) RunLoader(name string, source op.Tensor) {
 	whole := "1"
 	if source.Stored()%k.lanes != 0 {
