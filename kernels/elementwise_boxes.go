@@ -2,6 +2,7 @@ package kernels
 
 import (
 	"slices"
+	"sync"
 
 	"gputop/device"
 	"gputop/kernels/internal/gen"
@@ -47,12 +48,12 @@ func (j elementwiseJob) boxedRefusal() string {
 
 func (j elementwiseJob) boxedPriority() (int, string) {
 	const low, high = 10, 70
+	if j.onCPU() || j.out.Stored() < fewestBoxed {
+		return low, "pays only for large tensors on a GPU"
+	}
 	lead, boxed := j.findRearranged()
 	sheets, tiled, isTransposed := j.findTransposition()
-	switch {
-	case j.onCPU() || j.out.Stored() < fewestBoxed:
-		return low, "pays only for large tensors on a GPU"
-	case boxed == [2]bool{} || gen.Streams(lead, j.out, j.vectorLanes()) || isTransposed && tiled == boxed && j.fillsTiles(sheets, lead):
+	if boxed == [2]bool{} || gen.Streams(lead, j.out, j.vectorLanes()) || isTransposed && tiled == boxed && j.fillsTiles(sheets, lead) {
 		return low, "is not needed where the layouts meet in whole vectors"
 	}
 	return high, "rearranges odd sizes and small blocks in local memory"
@@ -108,13 +109,16 @@ func (j elementwiseJob) planBoxes() {
 	vectorsEach := ints.CeilPowerOfTwo(ints.CeilDiv(j.out.Stored(), usual*j.device.ComputeUnits))
 	groupSize := j.tunable("BOX_GROUP_SIZE", j.groupSize(min(boxGroupSize, max(vectorsEach, 2*fewestVectors))), powersOfTwo(j.device.MaxGroupSize)...)
 
-	box, lanes := b.bestBox(usual, localKiB<<10, groupSize), usual
+	usualBox, lanes := sync.OnceValue(func() gen.Box { return b.bestBox(usual, localKiB<<10, groupSize) }), usual
 	// Where addresses take more of the time than usual, wider vectors of bytes need fewer.
-	if widestElement(j.streamed()...) == 1 && len(j.stage.Steps) == 0 && (b.computesFirst() || box.IsTangled()) {
+	if widestElement(j.streamed()...) == 1 && len(j.stage.Steps) == 0 && (b.computesFirst() || usualBox().IsTangled()) {
 		lanes *= 2
 	}
 	k, lanes := j.newKernel(lanes)
-	if lanes != usual {
+	var box gen.Box
+	if lanes == usual {
+		box = usualBox()
+	} else {
 		box = b.bestBox(lanes, localKiB<<10, groupSize)
 	}
 	for i, through := range b.boxed {

@@ -158,6 +158,26 @@ func TestEveryOfferedTunableIsAccepted(t *testing.T) {
 	}
 }
 
+func TestTilesFitLocalMemory(t *testing.T) {
+	small := gpu
+	small.LocalBytes = 32 << 10
+	for _, types := range []string{"i8", "f16", "f32", "i64"} {
+		for _, short := range []int{3, 37, 63, 71, 127, 129, 290} {
+			for _, layout := range []string{"ab:ab:ba", "ba:ba:ab"} {
+				problem := fmt.Sprintf("binary %[1]dx9001 %[1]dx9001 --alg add --dt %s --layout %s", short, types, layout)
+				main := plan(t, problem, small, Options{Variant: "transposed"}).main()
+				var rows, cols int64
+				if _, err := fmt.Sscan(main.macros("TILE_ROWS TILE_COLS"), &rows, &cols); err != nil {
+					t.Fatal(err)
+				}
+				if bytes := 2 * main.Output.Type.Size() * (rows + 1) * cols; bytes > small.LocalBytes {
+					t.Errorf("%s: a tile of %d x %d takes %d bytes", problem, rows, cols, bytes)
+				}
+			}
+		}
+	}
+}
+
 func TestTunablesChangeGeometryAndPacking(t *testing.T) {
 	options := Options{Overrides: []jit.Macro{{Name: "K0", Value: "16"}, {Name: "M0", Value: "2"}, {Name: "V0", Value: "3"}}}
 	p := plan(t, "gemm 20x32x20", cpu, options)

@@ -60,31 +60,37 @@ func Streams(source, dst op.Tensor, lanes int64) bool {
 	return run.size == dst.Stored() || run.size*source.Type.Size()%SectorBytes == 0
 }
 
+// vectorBytes also reports whether vector.cl can move such a vector as words.
+func (k *Kernel) vectorBytes(t op.Type) (bytes int64, inWords bool) {
+	bytes = k.lanes * t.Size()
+	return bytes, bytes == 8 || bytes == 16
+}
+
 // isSkewed reports whether an unaligned vector is worth cutting out of aligned words.
 func (k *Kernel) isSkewed(mode access, t op.Tensor) bool {
-	bytes := k.lanes * t.Type.Size()
-	return mode == contiguous && t.Type.Size() <= 2 && (bytes == 8 || bytes == 16)
+	_, inWords := k.vectorBytes(t.Type)
+	return mode == contiguous && t.Type.Size() <= 2 && inWords
 }
 
 // wholeLoad moves aligned vectors as 8- or 16-byte words where it can: a compiler left to
 // itself splits vectors of bytes.
 func (k *Kernel) wholeLoad(mode access, t op.Tensor, dataType, address string) string {
-	switch bytes := k.lanes * t.Type.Size(); {
+	switch bytes, inWords := k.vectorBytes(t.Type); {
 	case k.isSkewed(mode, t):
 		return fmt.Sprintf("LOAD_SKEWED(%s, %d, %s, count)", dataType, bytes, address)
 	case mode == contiguous:
 		return fmt.Sprintf("LOAD(%s)", address)
-	case bytes == 8 || bytes == 16:
+	case inWords:
 		return fmt.Sprintf("AS(%s, load_%d_bytes(%s))", dataType, bytes, address)
 	}
 	return fmt.Sprintf("*(__global const VEC(%s) *)(%s)", dataType, address)
 }
 
 func (k *Kernel) wholeStore(mode access, t op.Tensor) string {
-	switch bytes := k.lanes * t.Type.Size(); {
+	switch bytes, inWords := k.vectorBytes(t.Type); {
 	case mode != aligned:
 		return "STORE(x.all, to)"
-	case bytes == 8 || bytes == 16:
+	case inWords:
 		return fmt.Sprintf("store_%d_bytes(as_uint%d(x.all), to)", bytes, bytes/4)
 	}
 	return "*(__global VEC(DST_DATA_T) *)to = x.all"
@@ -107,10 +113,12 @@ func (k *Kernel) input(typeOrigin, offsetOrigin, name string, t op.Tensor, s Spa
 	offset := strings.ToUpper(name) + "_OFFSET_AT"
 	k.Define(offsetOrigin, offset+"(row, col)", s.Offset(t))
 	function, mode := "load_"+name, s.accessTo(t, k.lanes)
-	if g, worthwhile := s.gatheringOf(t, k.lanes); mode == gathered && worthwhile {
-		k.loader(function+"_tail", name, t, mode, "", "", offset+"(row, col + i)")
-		k.gatherer(function, name, t, g)
-		return
+	if mode == gathered {
+		if g, worthwhile := s.gatheringOf(t, k.lanes); worthwhile {
+			k.loader(function+"_tail", name, t, mode, "", "", offset+"(row, col + i)")
+			k.gatherer(function, name, t, g)
+			return
+		}
 	}
 	k.loader(function, name, t, mode, "count == LANES", offset+"(row, col)", offset+"(row, col + i)")
 }

@@ -141,7 +141,7 @@ func places(edges []edge, stride func(edge) int64) (ofItem, ofMove string) {
 // DefineImageType defines IMAGEn_T, and IMAGEn_WORDS_T, which holds a vector without a compiler splitting it.
 func (k *Kernel) DefineImageType(n int, t op.Type) {
 	words := "VEC(" + StorageType(t) + ")"
-	if bytes := k.lanes * t.Size(); bytes == 8 || bytes == 16 {
+	if bytes, inWords := k.vectorBytes(t); inWords {
 		words = fmt.Sprint("uint", bytes/4)
 	}
 	k.Define(FromTypes, fmt.Sprintf("IMAGE%d_T", n), StorageType(t))

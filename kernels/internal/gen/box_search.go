@@ -41,71 +41,77 @@ type BoxJob struct {
 	ComputesFirst, ComputesLast bool
 }
 
+// candidate is a box with its costs: the turns that a compute unit takes, the cycles of each
+// besides the moves, and the least that the whole can come to.
+type candidate struct {
+	Box
+	turns, others, least float64
+}
+
+func (b Box) weigh(job BoxJob) (c candidate, fits bool) {
+	source, dst := b.images()
+	if source.elements+dst.elements > job.Elements {
+		return c, false
+	}
+	c = candidate{Box: b, turns: float64(ints.CeilDiv(b.Count(), job.ComputeUnits)), others: b.vectorCycles(source, dst, job)}
+	if source.passes(job.GroupSize)*b.lanes*job.SourceBytes > mostFetchedBytes {
+		c.turns *= crowdedSlowdown
+	}
+	c.least = c.turns * (c.others + b.leastMoveCycles(job.GroupSize))
+	return c, true
+}
+
 // Best grows a box of one element into the one that should take least time.
 func (b Box) Best(job BoxJob) Box {
-	type candidate struct {
-		Box
-		turns, others, least float64
-	}
-	var all []candidate
-	for _, box := range b.fitting(job.Elements) {
-		c := candidate{Box: box, turns: float64(ints.CeilDiv(box.Count(), job.ComputeUnits)), others: box.vectorCycles(job)}
-		if box.imageOf(box.source).passes(job.GroupSize)*box.lanes*job.SourceBytes > mostFetchedBytes {
-			c.turns *= crowdedSlowdown
-		}
-		c.least = c.turns * (c.others + box.leastMoveCycles(job.GroupSize))
-		all = append(all, c)
-	}
+	all := b.candidates(job)
 	slices.SortStableFunc(all, func(a, b candidate) int { return cmp.Compare(a.least, b.least) })
 	best, leastCycles := b, math.Inf(1)
 	for _, c := range all[:min(len(all), finalists)] {
 		if c.least >= leastCycles {
 			break
 		}
-		_, moveCycles := c.shareMoves(job.GroupSize)
-		if cycles := c.turns * (c.others + moveCycles); cycles < leastCycles {
+		_, moving := c.shareMoves(job.GroupSize)
+		if cycles := c.turns * (c.others + moving); cycles < leastCycles {
 			best, leastCycles = c.Box, cycles
 		}
 	}
 	return best
 }
 
-// fitting lists boxes with many lengths of run in each tensor.
-func (b Box) fitting(elements int64) (boxes []Box) {
+// candidates lists the boxes that fit, with many lengths of run in each tensor.
+func (b Box) candidates(job BoxJob) (all []candidate) {
 	longer := func(run int64) int64 { return run + max(1, run/8) }
 	seen := map[op.Point]bool{}
 	var last Box
-	for sourceRun := int64(1); sourceRun <= elements/2; sourceRun = longer(sourceRun) {
+	for sourceRun := int64(1); sourceRun <= job.Elements/2; sourceRun = longer(sourceRun) {
 		start := b.grown(b.source, sourceRun)
 		if start.size == last.size {
 			continue
 		}
 		last = start
-		for dstRun := int64(1); dstRun <= elements/2; dstRun = longer(dstRun) {
+		for dstRun := int64(1); dstRun <= job.Elements/2; dstRun = longer(dstRun) {
 			box := start.grown(b.dst, dstRun)
 			if seen[box.size] {
 				continue
 			}
 			seen[box.size] = true
-			if !box.fits(elements) {
+			bare, fits := box.weigh(job)
+			if !fits {
 				break
 			}
-			boxes = append(boxes, box)
-			if haloed := box.withHalo(); haloed.halo != box.halo && haloed.fits(elements) {
-				boxes = append(boxes, haloed)
+			all = append(all, bare)
+			if haloed := box.withHalo(); haloed.halo != box.halo {
+				if c, fits := haloed.weigh(job); fits {
+					all = append(all, c)
+				}
 			}
 		}
 	}
-	return boxes
-}
-
-func (b Box) fits(elements int64) bool {
-	source, dst := b.images()
-	return source.elements+dst.elements <= elements
+	return all
 }
 
 // vectorCycles is the cost of filling one image and emptying the other.
-func (b Box) vectorCycles(job BoxJob) float64 {
+func (b Box) vectorCycles(source, dst image, job BoxJob) float64 {
 	cyclesOf := func(m image, perPass, perRun float64, computes bool) float64 {
 		if m.period > 1 && m.busyItems(job.GroupSize)%(m.period*m.vectors) != 0 {
 			perPass += cyclesPerIrregularPass
@@ -115,7 +121,6 @@ func (b Box) vectorCycles(job BoxJob) float64 {
 		}
 		return perPass*float64(m.passes(job.GroupSize)*job.GroupSize)/itemsPerPass + perRun*float64(m.runs)
 	}
-	source, dst := b.images()
 	sources := float64(job.Sources)
 	return cyclesPerBox + b.raggedCycles(dst, job) + cyclesOf(source, sources*cyclesPerLoadPass, sources*cyclesPerSourceRun, job.ComputesFirst) +
 		cyclesOf(dst, cyclesPerStorePass, cyclesPerDstRun, job.ComputesLast)
