@@ -71,16 +71,20 @@ func (p *planner) planBest(job elementwiseJob) {
 }
 
 // finish generates all that does not depend on how the kernel walks its tensors.
-func (j elementwiseJob) finish(k *gen.Kernel, space gen.Space, tiled [2]bool, walk string) {
+func (j elementwiseJob) finish(k *gen.Kernel, space gen.Space, reads gen.Addressing, tiled [2]bool, walk string) {
 	k.Define(gen.FromProblem, "SOURCE_COUNT", len(j.sources))
 	k.Define(gen.FromProblem, "SOURCE_ARGS", strings.Join(sourceNames[:len(j.sources)], ", "))
 	k.Define(gen.FromVariant, "SRC0_TILED", tiled[0])
 	k.Define(gen.FromVariant, "SRC1_TILED", tiled[1])
 	for i, source := range j.sources {
-		k.Input(sourceNames[i], source, space)
+		if i < len(tiled) && tiled[i] {
+			k.Pass(gen.FromTypes, sourceNames[i], source)
+		} else {
+			k.Input(sourceNames[i], source, reads)
+		}
 	}
 	j.describeLayouts(k)
-	k.Epilogue(gen.Epilogue{Space: space, In: j.defineMainOp(k), First: j.stage.First, Steps: j.stage.Steps})
+	k.Epilogue(gen.Epilogue{Space: space, Reads: reads, In: j.defineMainOp(k), First: j.stage.First, Steps: j.stage.Steps})
 	j.launch.Output = j.out
 	j.add(j.launch, k, string(j.kind)+".cl", walk)
 }

@@ -16,8 +16,6 @@ const (
 	// Four groups of 512 with 40 KiB each fill an H100's multiprocessor, and leave it the cache that
 	// its loads wait in. More groups or more local memory cost up to a quarter of the bandwidth.
 	boxGroupSize, boxLocalKiB = 512, 40
-	// mostElementsEach keeps a small group's unrolled moves quick to compile.
-	mostElementsEach = 256
 	// driverLocalBytes is room for what a driver adds to a kernel's local memory.
 	driverLocalBytes = 64
 )
@@ -59,51 +57,64 @@ func (j elementwiseJob) boxedPriority() (int, string) {
 	return high, "rearranges odd sizes and small blocks in local memory"
 }
 
-// boxing is what goes through a kernel's boxes.
+// boxing is what goes through a kernel's boxes, and what does not.
 type boxing struct {
 	elementwiseJob
-	lead  op.Tensor
-	boxed [2]bool
+	lead          op.Tensor
+	boxed         [2]bool
+	carried, rest []op.Tensor
+}
+
+func (j elementwiseJob) newBoxing() boxing {
+	b := boxing{elementwiseJob: j}
+	b.lead, b.boxed = j.findRearranged()
+	for i, source := range j.sources {
+		if i < len(b.boxed) && b.boxed[i] {
+			b.carried = append(b.carried, source)
+		} else {
+			b.rest = append(b.rest, source)
+		}
+	}
+	for _, step := range j.stage.Steps {
+		b.rest = append(b.rest, step.Operands...)
+	}
+	return b
 }
 
 // computesFirst reports whether the result needs nothing but two boxed sources, and so can travel in their place.
 func (b boxing) computesFirst() bool {
-	return b.boxed == [2]bool{true, true} && len(b.tensorsAndOperands()) == 3 && b.out.Type.Size() <= widestElement(b.sources...)
+	return len(b.carried) == 2 && len(b.rest) == 0 && b.out.Type.Size() <= widestElement(b.carried...)
 }
 
-// imageTypes lists what travels through local memory.
-func (b boxing) imageTypes() (types []op.Type) {
-	if b.computesFirst() {
-		return []op.Type{b.out.Type}
-	}
-	for i, through := range b.boxed {
-		if through {
-			types = append(types, b.sources[i].Type)
-		}
-	}
-	return types
+// computesMoving reports whether the result needs only one boxed source and broadcast operands. Elements
+// move one by one, so there they need no unpacking, and an operand no gathering.
+func (b boxing) computesMoving() bool {
+	return len(b.carried) == 1 && len(b.streamed()) == 2
 }
 
 func (b boxing) bestBox(lanes, localBytes, groupSize int64) gen.Box {
-	job := gen.BoxJob{GroupSize: groupSize, ComputeUnits: b.device.ComputeUnits, DstBytes: b.out.Type.Size(), ComputesFirst: b.computesFirst()}
-	job.ComputesLast = !job.ComputesFirst && !b.onlyCopies()
-	for i, through := range b.boxed {
-		if through {
-			job.Sources, job.SourceBytes = job.Sources+1, job.SourceBytes+b.sources[i].Type.Size()
-		}
+	job := gen.BoxJob{
+		ImageBytes: localBytes - driverLocalBytes, GroupSize: groupSize, ComputeUnits: b.device.ComputeUnits,
+		Sources: int64(len(b.carried)), DstBytes: b.out.Type.Size(),
 	}
-	moved, positionBytes := b.lead, int64(0)
-	for _, moved.Type = range b.imageTypes() {
-		positionBytes += moved.Type.Size()
+	for _, source := range b.carried {
+		job.SourceBytes += source.Type.Size()
 	}
-	job.Elements = min((localBytes-driverLocalBytes)/positionBytes, groupSize*mostElementsEach)
+	moved := b.lead
+	switch {
+	case b.computesMoving():
+		return gen.NewBox(moved, b.out, lanes).ComputingOnTheMove(b.out.Type, b.rest).Best(job)
+	case b.computesFirst():
+		job.ComputesFirst, moved.Type = true, b.out.Type
+	default:
+		// A second source has images of its own.
+		job.ComputesLast, job.ImageBytes = true, job.ImageBytes*moved.Type.Size()/job.SourceBytes
+	}
 	return gen.NewBox(moved, b.out, lanes).Best(job)
 }
 
 func (j elementwiseJob) planBoxes() {
-	b := boxing{elementwiseJob: j}
-	b.lead, b.boxed = j.findRearranged()
-	usual := j.vectorLanes()
+	b, usual := j.newBoxing(), j.vectorLanes()
 	offered := slices.DeleteFunc([]int64{1, 2, 4, 8, 16, 24, 32, boxLocalKiB, 48}, func(kib int64) bool { return kib<<10 > j.device.LocalBytes })
 	localKiB := j.tunable("BOX_LOCAL_KIB", min(boxLocalKiB, j.device.LocalBytes>>10), offered...)
 	vectorsEach := ints.CeilPowerOfTwo(ints.CeilDiv(j.out.Stored(), usual*j.device.ComputeUnits))
@@ -111,10 +122,15 @@ func (j elementwiseJob) planBoxes() {
 
 	usualBox, lanes := sync.OnceValue(func() gen.Box { return b.bestBox(usual, localKiB<<10, groupSize) }), usual
 	// Where addresses take more of the time than usual, wider vectors of bytes need fewer.
-	if widestElement(j.streamed()...) == 1 && len(j.stage.Steps) == 0 && (b.computesFirst() || usualBox().IsTangled()) {
+	if widestElement(j.streamed()...) == 1 && (len(j.stage.Steps) == 0 || b.computesMoving()) && (b.computesFirst() || usualBox().IsTangled()) {
 		lanes *= 2
 	}
-	k, lanes := j.newKernel(lanes)
+	lanes = j.tunable("NVECT", lanes, powersOfTwo(16)...)
+	k := gen.New(lanes)
+	if b.computesMoving() {
+		k = gen.New(1)
+	}
+	k.Define(gen.FromVariant, "NVECT", lanes)
 	var box gen.Box
 	if lanes == usual {
 		box = usualBox()
@@ -123,17 +139,20 @@ func (j elementwiseJob) planBoxes() {
 	}
 	for i, through := range b.boxed {
 		if through {
-			k.RunLoader(sourceNames[i], j.sources[i])
+			k.WordLoader(sourceNames[i], j.sources[i], lanes)
 		}
 	}
-	for n, held := range b.imageTypes() {
-		k.DefineImageType(n, held)
-	}
+	k.WordStorer(j.out, lanes)
 	k.DefineBox(box, groupSize)
 	k.Define(gen.FromLayout, "SRC_ELEMENTS", b.lead.Stored())
 	k.Define(gen.FromVariant, "COMPUTES_FIRST", b.computesFirst())
+	k.Define(gen.FromVariant, "COMPUTES_MOVING", b.computesMoving())
 	k.Define(gen.FromVariant, "BOX_LOCAL_KIB", localKiB)
 	k.Define(gen.FromVariant, "BOX_GROUP_SIZE", groupSize)
 	j.launch.Grid = device.Grid{Groups: box.Count(), GroupSize: groupSize}
-	j.finish(k, gen.Flat(j.out), b.boxed, "rearrange.cl")
+	var reads gen.Addressing = gen.Flat(j.out)
+	if b.computesMoving() {
+		reads = box.Moves()
+	}
+	j.finish(k, gen.Flat(j.out), reads, b.boxed, "rearrange.cl")
 }

@@ -57,7 +57,7 @@ func (j elementwiseJob) planTiles(lanes int64, sheets gen.Transposition, tiled [
 	k.Define(gen.FromVariant, "TILE_COLS", cols)
 	k.Define(gen.FromVariant, "TILE_GROUP_SIZE", groupSize)
 	j.launch.Grid = device.Grid{Groups: sheets.Sheets() * ints.CeilDiv(sheets.Depth, rows) * ints.CeilDiv(sheets.Cols, cols), GroupSize: groupSize}
-	j.finish(k, sheets.Space, tiled, "transpose.cl")
+	j.finish(k, sheets.Space, sheets.Space, tiled, "transpose.cl")
 }
 
 // evenShare cuts total into pieces of about most, as evenly as whole vectors allow.

@@ -86,5 +86,5 @@ func (j elementwiseJob) planStream(lanes int64) {
 	k.Define(gen.FromVariant, "STREAM_GROUP_SIZE", groupSize)
 	k.Define(gen.FromVariant, "STREAM_UNROLL", unroll)
 	j.launch.Grid = gridOf(ints.CeilDiv(vectors, unroll), groupSize)
-	j.finish(k, gen.Flat(j.out), [2]bool{}, "stream.cl")
+	j.finish(k, gen.Flat(j.out), gen.Flat(j.out), [2]bool{}, "stream.cl")
 }

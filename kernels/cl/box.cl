@@ -1,71 +1,109 @@
 // A box's images in local memory, and the ways into, between and out of them.
 //
-// The first source that goes through boxes has image 0, and a second has image 1. With
-// COMPUTES_FIRST, image 0 holds their result instead, which halves the moves.
+// The result is computed where that is cheapest. COMPUTES_FIRST does it before the source's image,
+// which halves the moves for two sources. COMPUTES_MOVING does it between the images, with LANES 1.
+// Otherwise it comes last, and a second source that goes through boxes has a pair of images to itself.
 
 #include "sources.cl"
 
-#define HAS_IMAGE1 (SRC0_TILED && SRC1_TILED && !COMPUTES_FIRST)
+#define COMPUTES_LAST (!COMPUTES_FIRST && !COMPUTES_MOVING)
+#define HAS_SECOND (SRC0_TILED && SRC1_TILED && COMPUTES_LAST)
 #define MOVES_IN_FLIGHT 8
 
 #if SRC0_TILED
-#define IN_IMAGE0 src0
+#define LEAD SRC0
+#define LEAD_OF(sources) (sources).src0
 #else
-#define IN_IMAGE0 src1
+#define LEAD SRC1
+#define LEAD_OF(sources) (sources).src1
 #endif
 
+// FROM and TO name the tensors whose types the two images have.
+#if COMPUTES_FIRST
+#define FROM DST
+#else
+#define FROM LEAD
+#endif
+#if COMPUTES_LAST
+#define TO LEAD
+#else
+#define TO DST
+#endif
+
+#define TYPE_OF(tensor) PASTE(tensor, _DATA_T, )
+#define WORDS_OF(tensor) PASTE(tensor, _WORDS_T, )
+
 typedef struct {
-  VEC(IMAGE0_T) src0[SRC_IMAGE_VECTORS], dst0[DST_IMAGE_VECTORS];
-#if HAS_IMAGE1
-  VEC(IMAGE1_T) src1[SRC_IMAGE_VECTORS], dst1[DST_IMAGE_VECTORS];
+  WORDS_OF(FROM) from[SRC_IMAGE_VECTORS];
+  WORDS_OF(TO) to[DST_IMAGE_VECTORS];
+#if HAS_SECOND
+  SRC1_WORDS_T second_from[SRC_IMAGE_VECTORS], second_to[DST_IMAGE_VECTORS];
 #endif
 } images_t;
 
-#define ELEMENTS(n, image) ((__local IMAGE##n##_T *)(image))
-#define WORDS(n, image, slot) (*(__local IMAGE##n##_WORDS_T *)(ELEMENTS(n, image) + (slot)))
-#define AS_WORDS(n, x) PASTE(as_, IMAGE##n##_WORDS_T, )(x)
-#define LANES_AT(n, image, slot, count) \
-  ((count) == NVECT ? AS(IMAGE##n##_T, WORDS(n, image, slot)) : (VEC(IMAGE##n##_T))(ELEMENTS(n, image)[slot]))
+#define ELEMENTS(tensor, image) ((__local TYPE_OF(tensor) *)(image))
+#define WORDS(tensor, image, slot) (*(__local WORDS_OF(tensor) *)(ELEMENTS(tensor, image) + (slot)))
+#define LANES_AT(tensor, image, slot, count) \
+  ((count) == NVECT ? AS(TYPE_OF(tensor), WORDS(tensor, image, slot)) : (VEC(TYPE_OF(tensor)))(ELEMENTS(tensor, image)[slot]))
 
-INLINE sources_t fetch(SOURCE_PARAMS, INDEX_T at) {
-  sources_t sources;
+typedef struct {
 #if SRC0_TILED
-  sources.src0 = load_src0_run(src0, 0, at, lanes_before(at, SRC_ELEMENTS));
+  SRC0_WORDS_T src0;
 #endif
 #if SRC1_TILED
-  sources.src1 = load_src1_run(src1, 0, at, lanes_before(at, SRC_ELEMENTS));
+  SRC1_WORDS_T src1;
 #endif
-  return sources;
+} fetched_t;
+
+INLINE fetched_t fetch(SOURCE_PARAMS, INDEX_T at) {
+  fetched_t fetched;
+#if SRC0_TILED
+  fetched.src0 = load_src0_words(src0, at);
+#endif
+#if SRC1_TILED
+  fetched.src1 = load_src1_words(src1, at);
+#endif
+  return fetched;
 }
 
-INLINE void stash(__local images_t *images, uint slot, sources_t sources) {
+INLINE void stash(__local images_t *images, uint slot, fetched_t fetched) {
 #if COMPUTES_FIRST
-  WORDS(0, images->src0, slot) = AS_WORDS(0, FUSED_OPS_CALC(main_op(sources), FUSED_OPS_PRELOAD(0, 0, 0)));
+  const sources_t sources = {AS(SRC0_DATA_T, fetched.src0), AS(SRC1_DATA_T, fetched.src1)};
+  WORDS(FROM, images->from, slot) = PASTE(as_, DST_WORDS_T, )(FUSED_OPS_CALC(main_op(sources), FUSED_OPS_PRELOAD(0, 0, 0)));
 #else
-  WORDS(0, images->src0, slot) = AS_WORDS(0, sources.IN_IMAGE0);
+  WORDS(FROM, images->from, slot) = LEAD_OF(fetched);
 #endif
-#if HAS_IMAGE1
-  WORDS(1, images->src1, slot) = AS_WORDS(1, sources.src1);
+#if HAS_SECOND
+  WORDS(SRC1, images->second_from, slot) = fetched.src1;
 #endif
 }
+
+#define FOR_EACH_MOVE UNROLL for (uint i = 0, move = first; i < MOVES_IN_FLIGHT; i++, move++) if (move < MOVES)
 
 // Makes one work-item's moves. Reads go out in batches, since a compiler will not move one past a write.
-INLINE void move_across(__local images_t *images, uint item, uint from, uint to) {
+INLINE void move_across(__local images_t *images, INDEX_T box, uint item, uint from, uint to, SOURCE_PARAMS FUSED_OPS_PARAMS) {
   UNROLL_ON_GPU for (uint first = 0; first < MOVES; first += MOVES_IN_FLIGHT) {
-    IMAGE0_T held0[MOVES_IN_FLIGHT];
-#if HAS_IMAGE1
-    IMAGE1_T held1[MOVES_IN_FLIGHT];
+    TYPE_OF(TO) held[MOVES_IN_FLIGHT];
+#if HAS_SECOND
+    SRC1_DATA_T second[MOVES_IN_FLIGHT];
 #endif
-    UNROLL for (uint i = 0; i < MOVES_IN_FLIGHT; i++) if (first + i < MOVES && HAS_MOVE(item, first + i)) {
-      held0[i] = (ELEMENTS(0, images->src0) + from)[MOVE_FROM(first + i)];
-#if HAS_IMAGE1
-      held1[i] = (ELEMENTS(1, images->src1) + from)[MOVE_FROM(first + i)];
+    FOR_EACH_MOVE {
+      const TYPE_OF(FROM) element = HAS_MOVE(box, item, move) ? (ELEMENTS(FROM, images->from) + from)[MOVE_FROM(move)] : 0;
+#if COMPUTES_MOVING
+      sources_t sources = load_sources(SOURCE_ARGS, box, move, 1);
+      LEAD_OF(sources) = element;
+      held[i] = FUSED_OPS_CALC(main_op(sources), FUSED_OPS_PRELOAD(box, move, 1));
+#else
+      held[i] = element;
+#endif
+#if HAS_SECOND
+      second[i] = HAS_MOVE(box, item, move) ? (ELEMENTS(SRC1, images->second_from) + from)[MOVE_FROM(move)] : 0;
 #endif
     }
-    UNROLL for (uint i = 0; i < MOVES_IN_FLIGHT; i++) if (first + i < MOVES && HAS_MOVE(item, first + i)) {
-      (ELEMENTS(0, images->dst0) + to)[MOVE_TO(first + i)] = held0[i];
-#if HAS_IMAGE1
-      (ELEMENTS(1, images->dst1) + to)[MOVE_TO(first + i)] = held1[i];
+    FOR_EACH_MOVE if (HAS_MOVE(box, item, move)) {
+      (ELEMENTS(TO, images->to) + to)[MOVE_TO(move)] = held[i];
+#if HAS_SECOND
+      (ELEMENTS(SRC1, images->second_to) + to)[MOVE_TO(move)] = second[i];
 #endif
     }
   }
@@ -73,14 +111,15 @@ INLINE void move_across(__local images_t *images, uint item, uint from, uint to)
 
 // Writes an aligned vector, or one element if count is 1.
 INLINE void write_out(__local images_t *images, uint slot, INDEX_T at, int count, SOURCE_PARAMS, __global DST_DATA_T *restrict dst FUSED_OPS_PARAMS) {
-#if COMPUTES_FIRST
-  store_dst(dst, 0, at, count, LANES_AT(0, images->dst0, slot, count));
-#else
+#if COMPUTES_LAST
   sources_t sources = load_sources(SOURCE_ARGS, 0, at, count);
-  sources.IN_IMAGE0 = LANES_AT(0, images->dst0, slot, count);
-#if HAS_IMAGE1
-  sources.src1 = LANES_AT(1, images->dst1, slot, count);
+  LEAD_OF(sources) = LANES_AT(TO, images->to, slot, count);
+#if HAS_SECOND
+  sources.src1 = LANES_AT(SRC1, images->second_to, slot, count);
 #endif
   store_dst(dst, 0, at, count, FUSED_OPS_CALC(main_op(sources), FUSED_OPS_PRELOAD(0, at, count)));
+#else
+  if (count == NVECT) STORE_DST_WORDS(WORDS(TO, images->to, slot), dst + at);
+  else dst[at] = ELEMENTS(TO, images->to)[slot];
 #endif
 }

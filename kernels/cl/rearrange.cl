@@ -36,13 +36,13 @@ __kernel __attribute__((reqd_work_group_size(BOX_GROUP_SIZE, 1, 1)))
 void rearrange(SOURCE_PARAMS, __global DST_DATA_T *restrict dst FUSED_OPS_PARAMS) {
   __local images_t images;
   const INDEX_T box = get_group_id(0), src_box = SRC_BOX_AT(box), dst_box = DST_BOX_AT(box);
-  const uint item = get_local_id(0) % BOX_GROUP_SIZE;
+  const uint item = THIS_ITEM;
   const uint src_skew = SRC_ALIGNMENT < NVECT ? src_box % NVECT : 0, dst_skew = DST_ALIGNMENT < NVECT ? dst_box % NVECT : 0;
   task_t task;
 
   // A box may reach past the source's edge. What it reads there is never stored.
   if (item < SRC_BUSY_ITEMS) {
-    sources_t fetched[CEIL_DIV(SRC_RUNS * SRC_RUN_VECTORS, SRC_BUSY_ITEMS)];
+    fetched_t fetched[CEIL_DIV(SRC_RUNS * SRC_RUN_VECTORS, SRC_BUSY_ITEMS)];
     FOR_EACH_TASK(SRC_RUNS, SRC_RUN_VECTORS, SRC_BUSY_ITEMS) {
       const INDEX_T wanted = src_box + OF_RUN(SRC, RUN_AT, INDEX_T) + task.place * NVECT;
       fetched[pass] = fetch(SOURCE_ARGS, min(SRC_ALIGNMENT < NVECT ? wanted & -NVECT : wanted, (INDEX_T)LAST_SRC_VECTOR));
@@ -50,9 +50,11 @@ void rearrange(SOURCE_PARAMS, __global DST_DATA_T *restrict dst FUSED_OPS_PARAMS
     FOR_EACH_TASK(SRC_RUNS, SRC_RUN_VECTORS, SRC_BUSY_ITEMS)
       stash(&images, (src_skew + OF_RUN(SRC, RUN_SLOT, uint) + task.place * NVECT) & -NVECT, fetched[pass]);
   }
+  // Nothing moves into the destination's padding.
+  if (DST_IS_PADDED && !COMPUTES_LAST) FOR_EACH_TASK(1, DST_IMAGE_VECTORS, BOX_GROUP_SIZE) images.to[task.place] = 0;
   barrier(CLK_LOCAL_MEM_FENCE);
 
-  if (item < MOVING_ITEMS) move_across(&images, item, src_skew + ITEM_FROM(item), dst_skew + ITEM_TO(item));
+  if (item < MOVING_ITEMS) move_across(&images, box, item, src_skew + ITEM_FROM(item), dst_skew + ITEM_TO(item), SOURCE_ARGS FUSED_OPS_ARGS);
   barrier(CLK_LOCAL_MEM_FENCE);
 
   const INDEX_T before = DST_LINE_BEFORE(box);

@@ -124,6 +124,22 @@ INLINE ushortv float_to_bf16(floatv x) {
     asm("cvt.rn.bf16x2.f32 %0,%2,%1;" : "=r"(out.pair[i]) : "f"(in.lane[2 * i]), "f"(in.lane[2 * i + 1]));
   return out.all;
 }
+#elif PTX_ARCH >= 80 && LANES == 1
+INLINE float f16_to_float(ushort bits) {
+  float x;
+  asm("cvt.f32.f16 %0,%1;" : "=f"(x) : "h"(bits));
+  return x;
+}
+INLINE ushort float_to_f16(float x) {
+  ushort bits;
+  asm("cvt.rn.f16.f32 %0,%1;" : "=h"(bits) : "f"(x));
+  return bits;
+}
+INLINE ushort float_to_bf16(float x) {
+  ushort bits;
+  asm("cvt.rn.bf16.f32 %0,%1;" : "=h"(bits) : "f"(x));
+  return bits;
+}
 #else
 INLINE floatv f16_to_float(ushortv bits) { return LOAD_HALF(0, (const half *)&bits); }
 INLINE ushortv float_to_f16(floatv x) {
@@ -173,6 +189,7 @@ INLINE VEC(uchar) int_to_bytes(intv x, bool is_signed) {
   }
   return out.all;
 }
+INLINE VEC(uchar) small_int_to_bytes(intv x, bool is_signed) { return int_to_bytes(x, is_signed); }
 
 // cvt.rni takes NaN to 0.
 INLINE VEC(uchar) float_to_bytes(floatv x, bool is_signed) {
@@ -183,11 +200,19 @@ INLINE VEC(uchar) float_to_bytes(floatv x, bool is_signed) {
 }
 #else
 INLINE floatv bytes_to_float(VEC(uchar) bytes, bool is_signed) {
-  return is_signed ? CONVERT(float, AS(char, bytes)) : CONVERT(float, bytes);
+  return small_int_to_float(is_signed ? CONVERT(int, AS(char, bytes)) : CONVERT(int, bytes));
 }
+INLINE VEC(uchar) small_int_to_bytes(intv x, bool is_signed) { return CONVERT(uchar, x); }
 INLINE VEC(uchar) int_to_bytes(intv x, bool is_signed) { return is_signed ? AS(uchar, SATURATE(char, x)) : SATURATE(uchar, x); }
 INLINE VEC(uchar) float_to_bytes(floatv x, bool is_signed) {
+#if PTX_ARCH && LANES == 1
+  int rounded;
+  if (is_signed) asm("cvt.rni.sat.s8.f32 %0,%1;" : "=r"(rounded) : "f"(x));
+  else asm("cvt.rni.sat.u8.f32 %0,%1;" : "=r"(rounded) : "f"(x));
+  return rounded;
+#else
   return CONVERT(uchar, is_signed ? float_to_small_int(x, -128.0f, 127.0f) : float_to_small_int(x, 0.0f, 255.0f));
+#endif
 }
 #endif
 

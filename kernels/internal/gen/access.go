@@ -19,6 +19,13 @@ const (
 	aligned
 )
 
+// Addressing says where in a tensor a kernel's positions lie.
+type Addressing interface {
+	Offset(t op.Tensor) string
+	accessTo(t op.Tensor, lanes int64) access
+	gatheringOf(t op.Tensor, lanes int64) (g gathering, worthwhile bool)
+}
+
 func (s Space) accessTo(t op.Tensor, lanes int64) access {
 	variesInVector := func(t term) bool { return t.variable == "col" && t.divisor%lanes != 0 }
 	if s.Cols == 1 {
@@ -61,21 +68,21 @@ func Streams(source, dst op.Tensor, lanes int64) bool {
 }
 
 // vectorBytes also reports whether vector.cl can move such a vector as words.
-func (k *Kernel) vectorBytes(t op.Type) (bytes int64, inWords bool) {
-	bytes = k.lanes * t.Size()
+func vectorBytes(t op.Type, lanes int64) (bytes int64, inWords bool) {
+	bytes = lanes * t.Size()
 	return bytes, bytes == 8 || bytes == 16
 }
 
 // isSkewed reports whether an unaligned vector is worth cutting out of aligned words.
 func (k *Kernel) isSkewed(mode access, t op.Tensor) bool {
-	_, inWords := k.vectorBytes(t.Type)
+	_, inWords := vectorBytes(t.Type, k.lanes)
 	return mode == contiguous && t.Type.Size() <= 2 && inWords
 }
 
 // wholeLoad moves aligned vectors as 8- or 16-byte words where it can: a compiler left to
 // itself splits vectors of bytes.
 func (k *Kernel) wholeLoad(mode access, t op.Tensor, dataType, address string) string {
-	switch bytes, inWords := k.vectorBytes(t.Type); {
+	switch bytes, inWords := vectorBytes(t.Type, k.lanes); {
 	case k.isSkewed(mode, t):
 		return fmt.Sprintf("LOAD_SKEWED(%s, %d, %s, count)", dataType, bytes, address)
 	case mode == contiguous:
@@ -87,7 +94,7 @@ func (k *Kernel) wholeLoad(mode access, t op.Tensor, dataType, address string) s
 }
 
 func (k *Kernel) wholeStore(mode access, t op.Tensor) string {
-	switch bytes, inWords := k.vectorBytes(t.Type); {
+	switch bytes, inWords := vectorBytes(t.Type, k.lanes); {
 	case mode != aligned:
 		return "STORE(x.all, to)"
 	case inWords:
@@ -104,11 +111,11 @@ func (k *Kernel) Pass(origin, name string, t op.Tensor) {
 
 // Input passes a tensor and generates load_NAME(data, row, col, count), which reads the
 // first count lanes at a position and touches nothing else.
-func (k *Kernel) Input(name string, t op.Tensor, s Space) {
+func (k *Kernel) Input(name string, t op.Tensor, s Addressing) {
 	k.input(FromTypes, FromLayout, name, t, s)
 }
 
-func (k *Kernel) input(typeOrigin, offsetOrigin, name string, t op.Tensor, s Space) {
+func (k *Kernel) input(typeOrigin, offsetOrigin, name string, t op.Tensor, s Addressing) {
 	k.Pass(typeOrigin, name, t)
 	offset := strings.ToUpper(name) + "_OFFSET_AT"
 	k.Define(offsetOrigin, offset+"(row, col)", s.Offset(t))

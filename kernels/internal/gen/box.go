@@ -16,10 +16,14 @@ type Box struct {
 	// source and dst hold the axes that vary, innermost first.
 	source, dst []op.Axis
 	extent      op.Point
+	parts       [op.MaxRank]part
 	// Boxes lie size apart. Each also spans the first halo coordinates of the next.
 	size, halo op.Point
 	// sector counts elements of the destination, and is whole vectors.
-	lanes, sector, sourceBytes int64
+	lanes, sector                   int64
+	sourceImageBytes, dstImageBytes int64
+	// readsAlong marks the dimensions in which operands vary, if the moves read any.
+	readsAlong [op.MaxRank]bool
 }
 
 // NewBox returns a box of one element. The tensors need one shape of several elements, and
@@ -27,10 +31,11 @@ type Box struct {
 func NewBox(source, dst op.Tensor, lanes int64) Box {
 	b := Box{
 		source: varying(source), dst: varying(dst), extent: dst.Shape.Extent(),
-		lanes: lanes, sector: max(lanes, SectorBytes/dst.Type.Size()), sourceBytes: source.Type.Size(),
+		lanes: lanes, sector: max(lanes, SectorBytes/dst.Type.Size()),
+		sourceImageBytes: source.Type.Size(), dstImageBytes: source.Type.Size(),
 	}
 	for dim := range b.size {
-		b.size[dim] = 1
+		b.size[dim], b.parts[dim] = 1, part{dim, 1}
 	}
 	for i := len(b.dst) - 2; i >= 0; i-- {
 		b.join(i)
@@ -55,6 +60,11 @@ func (b *Box) join(i int) {
 	for _, axis := range []op.Axis{inner, outer, b.source[at], b.source[at+1]} {
 		if axis.Size != b.extent[axis.Dim] || b.block(axis.Dim) > 1 {
 			return
+		}
+	}
+	for dim, p := range b.parts {
+		if p.dim == outer.Dim {
+			b.parts[dim] = part{inner.Dim, p.step * inner.Size}
 		}
 	}
 	size := inner.Size * outer.Size

@@ -29,6 +29,7 @@ func (k *Kernel) DefineBox(b Box, groupSize int64) {
 	k.Define(FromLayout, "DST_HAS_RUN(box, run)", allOf(inside))
 	edges, _ := b.shareMoves(groupSize)
 	k.defineMoves(b, edges)
+	k.definePlaces(b, edges)
 }
 
 func allOf(conditions []string) string {
@@ -71,17 +72,21 @@ func (b Box) boxOrder() []int {
 	return order
 }
 
+// corner is where the box starts in a dimension.
+func (b Box) corner(dim int) string {
+	if b.countAlong(dim) == 1 {
+		return "0"
+	}
+	order, divisor := b.boxOrder(), int64(1)
+	for _, earlier := range order[:slices.Index(order, dim)] {
+		divisor *= b.countAlong(earlier)
+	}
+	return term{"box", divisor, b.countAlong(dim), b.size[dim]}.text(b.Count())
+}
+
 // cornerOn is where the box starts on an axis, times a stride.
 func (b Box) cornerOn(axis op.Axis, stride int64) string {
-	divisor := int64(1)
-	for _, dim := range b.boxOrder() {
-		if dim == axis.Dim {
-			break
-		}
-		divisor *= b.countAlong(dim)
-	}
-	corner := term{"box", divisor, b.countAlong(axis.Dim), b.size[axis.Dim]}.text(b.Count())
-	return term{corner, axis.Step, axis.Size, stride}.text(b.covered(axis.Dim))
+	return term{b.corner(axis.Dim), axis.Step, axis.Size, stride}.text(b.covered(axis.Dim))
 }
 
 // runOn is a run's place in the box on the image's axis i, times a stride.
@@ -95,22 +100,26 @@ func (b Box) runOn(m image, i int, stride int64) string {
 
 func (k *Kernel) defineMoves(b Box, edges []edge) {
 	var inside []string
-	for _, outermost := range edges {
-		if dim := outermost.dim; outermost.step*outermost.size > b.moved(dim) {
-			ofItem, ofMove := places(edges, func(e edge) int64 { return map[bool]int64{true: e.step}[e.dim == dim] })
+	for dim, extent := range b.extent {
+		ofItem, ofMove := places(edges, stepsIn(dim))
+		if b.endsInsideBlock(edges, dim) {
 			inside = append(inside, fmt.Sprintf("%s + %s < %d", ofItem, ofMove, b.moved(dim)))
+		}
+		if b.covered(dim) > extent && b.overshoots(dim) {
+			inside = append(inside, fmt.Sprintf("%s + %s + %s < %d", b.corner(dim), ofItem, ofMove, extent))
 		}
 	}
 	items, moves := totals(edges)
 	itemFrom, moveFrom := places(edges, inSource)
 	itemTo, moveTo := places(edges, inDst)
+	k.Define(FromVariant, "THIS_ITEM", "((uint)get_local_id(0) % BOX_GROUP_SIZE)")
 	k.Define(FromLayout, "MOVING_ITEMS", items)
 	k.Define(FromLayout, "MOVES", moves)
 	k.Define(FromLayout, "ITEM_FROM(item)", itemFrom)
 	k.Define(FromLayout, "ITEM_TO(item)", itemTo)
 	k.Define(FromLayout, "MOVE_FROM(move)", moveFrom)
 	k.Define(FromLayout, "MOVE_TO(move)", moveTo)
-	k.Define(FromLayout, "HAS_MOVE(item, move)", allOf(inside))
+	k.Define(FromLayout, "HAS_MOVE(box, item, move)", allOf(inside))
 }
 
 // places gives the two expressions whose sum is a move's place: the item's, and the move's, which unrolling
@@ -131,29 +140,17 @@ func places(edges []edge, stride func(edge) int64) (ofItem, ofMove string) {
 	itemDivisor, moveDivisor := int64(1), int64(1)
 	for _, e := range edges {
 		itemParts = add(itemParts, term{"item", itemDivisor, e.items, e.grain}, items, e.size-e.grain, stride(e))
-		moveParts = add(moveParts, term{"move", moveDivisor, e.grain, 1}, moves, e.grain, stride(e))
-		moveParts = add(moveParts, term{"move", moveDivisor * e.grain, e.rounds(), e.items * e.grain}, moves, e.size-e.items*e.grain, stride(e))
-		itemDivisor, moveDivisor = itemDivisor*e.items, moveDivisor*e.grain*e.rounds()
+		itemDivisor *= e.items
+	}
+	// Moves that share their operands follow each other, so that few are held at a time.
+	for _, isRead := range []bool{false, true} {
+		for _, e := range edges {
+			if e.isRead == isRead {
+				moveParts = add(moveParts, term{"move", moveDivisor, e.grain, 1}, moves, e.grain, stride(e))
+				moveParts = add(moveParts, term{"move", moveDivisor * e.grain, e.rounds(), e.items * e.grain}, moves, e.size-e.items*e.grain, stride(e))
+				moveDivisor *= e.moves()
+			}
+		}
 	}
 	return sum(itemParts), sum(moveParts)
-}
-
-// DefineImageType defines IMAGEn_T, and IMAGEn_WORDS_T, which holds a vector without a compiler splitting it.
-func (k *Kernel) DefineImageType(n int, t op.Type) {
-	words := "VEC(" + StorageType(t) + ")"
-	if bytes, inWords := k.vectorBytes(t); inWords {
-		words = fmt.Sprint("uint", bytes/4)
-	}
-	k.Define(FromTypes, fmt.Sprintf("IMAGE%d_T", n), StorageType(t))
-	k.Define(FromTypes, fmt.Sprintf("IMAGE%d_WORDS_T", n), words)
-}
-
-// RunLoader generates load_NAME_run, which reads the aligned vector at col. NVIDIA may read the last one
-// whole: an aligned vector never leaves a page, and a branch would hold the other loads back.
-func (k *Kernel) RunLoader(name string, source op.Tensor) {
-	whole := "1"
-	if source.Stored()%k.lanes != 0 {
-		whole = "PTX_ARCH ? 1 : count == LANES"
-	}
-	k.loader("load_"+name+"_run", name, source, aligned, whole, "col", "col + i")
 }

@@ -14,6 +14,8 @@ const (
 	mostShared = 3
 	// A move is a read and a write, which take a cycle each unless a warp's items meet in a bank.
 	leastCyclesPerMove = 2
+	// cyclesPerOperandRead covers the read and the few instructions that find its address.
+	cyclesPerOperandRead = 2
 )
 
 // edge is a part of one of a box's dimensions that has a single stride in both images.
@@ -22,16 +24,35 @@ type edge struct {
 	step, size, from, to int64
 	// items divide the edge, each taking grain neighbours at a time.
 	items, grain int64
+	// isRead says that operands vary along it.
+	isRead bool
 }
 
 func (e edge) rounds() int64 { return ints.CeilDiv(e.size, e.items*e.grain) }
+
+func (e edge) moves() int64 { return e.grain * e.rounds() }
 
 func inSource(e edge) int64 { return e.from }
 
 func inDst(e edge) int64 { return e.to }
 
+// stepsIn gives an edge's stride in one dimension's coordinates.
+func stepsIn(dim int) func(edge) int64 {
+	return func(e edge) int64 { return map[bool]int64{true: e.step}[e.dim == dim] }
+}
+
 // moved is how much of a dimension is moved: the box, less any padding that it always has.
 func (b Box) moved(dim int) int64 { return min(b.size[dim]+b.halo[dim], b.extent[dim]) }
+
+// overshoots reports whether the last box's moves reach past the end of a dimension.
+func (b Box) overshoots(dim int) bool {
+	return (b.countAlong(dim)-1)*b.size[dim]+b.moved(dim) > b.extent[dim]
+}
+
+// endsInsideBlock reports whether a dimension's edges span more than is moved.
+func (b Box) endsInsideBlock(edges []edge, dim int) bool {
+	return slices.ContainsFunc(edges, func(e edge) bool { return e.dim == dim && e.step*e.size > b.moved(dim) })
+}
 
 func (b Box) edges() (edges []edge) {
 	source, dst := b.images()
@@ -45,7 +66,7 @@ func (b Box) edges() (edges []edge) {
 		slices.Sort(cuts)
 		cuts = slices.Compact(cuts)
 		for i, step := range cuts[:len(cuts)-1] {
-			edges = append(edges, edge{dim, step, ints.CeilDiv(cuts[i+1], step), source.pitchAt(dim, step), dst.pitchAt(dim, step), 1, 1})
+			edges = append(edges, edge{dim, step, ints.CeilDiv(cuts[i+1], step), source.pitchAt(dim, step), dst.pitchAt(dim, step), 1, 1, b.readsAlong[dim]})
 		}
 	}
 	slices.SortFunc(edges, func(a, b edge) int { return cmp.Compare(a.to, b.to) })
@@ -56,9 +77,20 @@ func (b Box) edges() (edges []edge) {
 func totals(edges []edge) (items, moves int64) {
 	items, moves = 1, 1
 	for _, e := range edges {
-		items, moves = items*e.items, moves*e.grain*e.rounds()
+		items, moves = items*e.items, moves*e.moves()
 	}
 	return items, moves
+}
+
+// extraReads counts how often a work-item must read its operands again.
+func extraReads(edges []edge) int64 {
+	reads := int64(1)
+	for _, e := range edges {
+		if e.isRead {
+			reads *= e.moves()
+		}
+	}
+	return reads - 1
 }
 
 // moveCycles also charges a little for idle warps, which leave the group waiting longer for the others.
@@ -76,14 +108,14 @@ func (b Box) leastMoveCycles(groupSize int64) float64 {
 
 // sharing searches for the division of a box among work-items that takes local memory least time.
 type sharing struct {
-	groupSize, elementBytes int64
-	best                    []edge
-	leastCycles             float64
+	groupSize, sourceBytes, dstBytes int64
+	best                             []edge
+	leastCycles                      float64
 }
 
 // shareMoves returns the edges in the order in which work-items count through them.
 func (b Box) shareMoves(groupSize int64) (edges []edge, cycles float64) {
-	s := sharing{groupSize: groupSize, elementBytes: b.sourceBytes, leastCycles: math.Inf(1)}
+	s := sharing{groupSize: groupSize, sourceBytes: b.sourceImageBytes, dstBytes: b.dstImageBytes, leastCycles: math.Inf(1)}
 	s.divide(b.edges(), 0, groupSize)
 	return s.best, s.leastCycles
 }
@@ -100,7 +132,7 @@ func (s *sharing) divide(edges []edge, next int, items int64) {
 		e, coarsest := &edges[next], int64(1)
 		if next == 0 {
 			// Neighbours that lie a bank apart in one image, and an odd number of banks in the other, never meet.
-			coarsest = max(1, min(bankBytes/s.elementBytes, e.size/2))
+			coarsest = max(1, min(bankBytes/min(s.sourceBytes, s.dstBytes), e.size/2))
 		}
 		for e.grain = 1; e.grain <= coarsest; e.grain *= 2 {
 			for _, share := range shares(ints.CeilDiv(e.size, e.grain), items, next == last) {
@@ -128,20 +160,20 @@ func (s *sharing) consider(edges []edge) {
 	warps := ints.CeilDiv(items, warpSize)
 	// Runs start anywhere in a bank, so each sampled warp is given another start.
 	const samples = 4
-	perMove := float64(leastCyclesPerMove)
+	perMove := leastCyclesPerMove + float64(cyclesPerOperandRead*extraReads(edges))/float64(moves)
 	for sample := int64(0); moveCycles(moves, warps, s.groupSize, perMove) < s.leastCycles; sample++ {
 		if sample == samples {
 			s.best, s.leastCycles = slices.Clone(edges), moveCycles(moves, warps, s.groupSize, perMove)
 			return
 		}
-		first, start := sample%warps*warpSize, sample*s.elementBytes%bankBytes
+		first := sample % warps * warpSize
 		end := min(first+warpSize, items)
-		perMove += float64(s.conflicts(edges, inSource, first, end, start)+s.conflicts(edges, inDst, first, end, start)) / samples
+		perMove += float64(conflicts(edges, inSource, s.sourceBytes, first, end, sample)+conflicts(edges, inDst, s.dstBytes, first, end, sample)) / samples
 	}
 }
 
 // conflicts counts the extra cycles that some work-items take, for wanting several words from one bank.
-func (s *sharing) conflicts(edges []edge, stride func(edge) int64, firstItem, endItem, start int64) (most int) {
+func conflicts(edges []edge, stride func(edge) int64, elementBytes, firstItem, endItem, start int64) (most int) {
 	var words [banks][warpSize]int32
 	var counts [banks]int
 	for item := firstItem; item < endItem; item++ {
@@ -149,7 +181,7 @@ func (s *sharing) conflicts(edges []edge, stride func(edge) int64, firstItem, en
 		for _, e := range edges[:min(len(edges), mostShared)] {
 			offset, rest = offset+min(rest%e.items*e.grain, e.size-e.grain)*stride(e), rest/e.items
 		}
-		word := int32((start + offset*s.elementBytes) / bankBytes)
+		word := int32((start*elementBytes%bankBytes + offset*elementBytes) / bankBytes)
 		if bank := word % banks; !slices.Contains(words[bank][:counts[bank]], word) {
 			words[bank][counts[bank]], most = word, max(most, counts[bank])
 			counts[bank]++

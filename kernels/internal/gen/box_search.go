@@ -27,14 +27,16 @@ const (
 const (
 	// finalists bounds the boxes whose moves are planned, since the interface plans at each keystroke.
 	finalists = 24
+	// mostElementsEach keeps a small group's unrolled moves quick to compile.
+	mostElementsEach = 256
 	// A work-item that fetches more needs over 32 registers, and a multiprocessor then holds a group less.
 	mostFetchedBytes, crowdedSlowdown = 80, 1.12
 )
 
 // BoxJob is what a device offers the boxes, and what they have to do.
 type BoxJob struct {
-	// Elements bounds the two images together.
-	Elements, GroupSize, ComputeUnits int64
+	// ImageBytes bounds the two images together.
+	ImageBytes, GroupSize, ComputeUnits int64
 	// Sources go through the boxes, and an element of each takes SourceBytes in all.
 	Sources, SourceBytes, DstBytes int64
 	// Vectors may be worked on before or after they pass through local memory.
@@ -50,7 +52,7 @@ type candidate struct {
 
 func (b Box) weigh(job BoxJob) (c candidate, fits bool) {
 	source, dst := b.images()
-	if source.elements+dst.elements > job.Elements {
+	if source.elements*b.sourceImageBytes+dst.elements*b.dstImageBytes > job.ImageBytes || source.elements+dst.elements > job.GroupSize*mostElementsEach {
 		return c, false
 	}
 	c = candidate{Box: b, turns: float64(ints.CeilDiv(b.Count(), job.ComputeUnits)), others: b.vectorCycles(source, dst, job)}
@@ -81,15 +83,16 @@ func (b Box) Best(job BoxJob) Box {
 // candidates lists the boxes that fit, with many lengths of run in each tensor.
 func (b Box) candidates(job BoxJob) (all []candidate) {
 	longer := func(run int64) int64 { return run + max(1, run/8) }
+	longest := job.ImageBytes / (b.sourceImageBytes + b.dstImageBytes)
 	seen := map[op.Point]bool{}
 	var last Box
-	for sourceRun := int64(1); sourceRun <= job.Elements/2; sourceRun = longer(sourceRun) {
+	for sourceRun := int64(1); sourceRun <= longest; sourceRun = longer(sourceRun) {
 		start := b.grown(b.source, sourceRun)
 		if start.size == last.size {
 			continue
 		}
 		last = start
-		for dstRun := int64(1); dstRun <= job.Elements/2; dstRun = longer(dstRun) {
+		for dstRun := int64(1); dstRun <= longest; dstRun = longer(dstRun) {
 			box := start.grown(b.dst, dstRun)
 			if seen[box.size] {
 				continue

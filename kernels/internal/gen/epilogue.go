@@ -1,6 +1,7 @@
 package gen
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -11,6 +12,8 @@ import (
 // Epilogue is everything between a kernel's main operation and its store.
 type Epilogue struct {
 	Space Space
+	// Reads addresses the operands, if Space does not.
+	Reads Addressing
 	// In is what the main operation yields.
 	In Value
 	// Product, if set, has its zero points, alpha and beta applied first. RowSums and
@@ -28,6 +31,7 @@ type Epilogue struct {
 type epilogueWriter struct {
 	*Kernel
 	space    Space
+	reads    Addressing
 	operands []string
 	// streamed has the operands that are as large as the result.
 	streamed []string
@@ -42,7 +46,7 @@ func (k *Kernel) Epilogue(e Epilogue) {
 	k.Output(e.Space)
 	k.Define(FromFusion, "HAS_FUSED_OPS", len(e.Steps) > 0)
 	k.Define(FromFusion, "WITH_SUM", slices.ContainsFunc(e.Steps, func(s op.Step) bool { return s.Name == "sum" }))
-	w := &epilogueWriter{Kernel: k, space: e.Space, x: e.In}
+	w := &epilogueWriter{Kernel: k, space: e.Space, reads: cmp.Or[Addressing](e.Reads, e.Space), x: e.In}
 	if e.Product != nil {
 		w.zeroPoints(e)
 		w.alphaBeta(*e.Product)
@@ -74,7 +78,7 @@ func (w *epilogueWriter) operand(origin string, t op.Tensor, as Value) string {
 	}
 	if !slices.Contains(w.operands, name) {
 		w.operands = append(w.operands, name)
-		w.input(origin, origin, name, t, w.space)
+		w.input(origin, origin, name, t, w.reads)
 		if t.Stored() == w.space.Tensor.Stored() {
 			w.streamed = append(w.streamed, name)
 		}

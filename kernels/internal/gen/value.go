@@ -64,8 +64,11 @@ func convert(cType, expression string) string {
 
 // as moves an expression that holds v into another value's C type.
 func (v Value) as(target Value, expression string) string {
-	if v.CType() == target.CType() {
+	switch {
+	case v.CType() == target.CType():
 		return expression
+	case target == Float && max(-v.lo, v.hi) <= 0x1p22:
+		return fmt.Sprintf("small_int_to_float(%s)", expression)
 	}
 	return convert(target.CType(), expression)
 }
@@ -96,6 +99,8 @@ func (v Value) encode(t op.Type, expression string) string {
 		return v.as(Float, expression)
 	case t.IsFloat():
 		return fmt.Sprintf("float_to_%s(%s)", t, v.as(Float, expression))
+	case t.Size() == 1 && v.CType() == "int" && v.fits(t):
+		return fmt.Sprintf("AS(%s, small_int_to_bytes(%s, %t))", StorageType(t), expression, t == op.I8)
 	case t.Size() == 1 && v.CType() == "int":
 		return fmt.Sprintf("AS(%s, int_to_bytes(%s, %t))", StorageType(t), expression, t == op.I8)
 	case v.exact && v.fits(t):

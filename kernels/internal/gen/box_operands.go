@@ -1,0 +1,80 @@
+package gen
+
+import (
+	"fmt"
+
+	"gputop/kernels/op"
+)
+
+// part says where one of a tensor's dimensions lies in a box's, which may have joined several.
+type part struct {
+	dim  int
+	step int64
+}
+
+// ComputingOnTheMove makes the destination's image hold results. Operands are read for each element as it moves.
+func (b Box) ComputingOnTheMove(dst op.Type, operands []op.Tensor) Box {
+	b.dstImageBytes = dst.Size()
+	for _, t := range operands {
+		for dim, extent := range t.Shape.Extent() {
+			if extent > 1 {
+				b.readsAlong[b.parts[dim].dim] = true
+			}
+		}
+	}
+	return b
+}
+
+// Moves names positions by box and move: those are its row and col. A work-item's moves lie constant
+// distances apart, so a broadcast operand is found without dividing, and read once for all that share it.
+type Moves struct{ box Box }
+
+// Moves needs DefineBox's macros.
+func (b Box) Moves() Moves { return Moves{b} }
+
+func (Moves) accessTo(op.Tensor, int64) access { return repeated }
+
+func (Moves) gatheringOf(op.Tensor, int64) (gathering, bool) { return gathering{}, false }
+
+// Offset is the expression, in row and col, for the element of t that broadcasts there.
+func (m Moves) Offset(t op.Tensor) string {
+	var parts []string
+	for joined, joinedExtent := range m.box.extent {
+		place := fmt.Sprintf("MOVE_PLACE%d(row, col)", joined)
+		var terms []term
+		for dim, extent := range t.Shape.Extent() {
+			part, axes := m.box.parts[dim], axesOf(t, dim)
+			if extent == 1 || part.dim != joined {
+				continue
+			}
+			if len(axes) == 1 {
+				terms = append(terms, term{place, part.step, extent, axes[0].Stride})
+				continue
+			}
+			for _, axis := range axes {
+				parts = append(parts, term{term{place, part.step, extent, 1}.text(joinedExtent), axis.Step, axis.Size, axis.Stride}.text(extent))
+			}
+		}
+		for _, t := range merge(terms) {
+			parts = append(parts, t.text(joinedExtent))
+		}
+	}
+	return sum(parts)
+}
+
+// definePlaces gives a move's coordinates in the dimensions that operands vary in. Past the tensor's
+// edge they stay on it, and what is computed there is never stored.
+func (k *Kernel) definePlaces(b Box, edges []edge) {
+	for dim, read := range b.readsAlong {
+		if !read {
+			continue
+		}
+		ofItem, ofMove := places(edges, stepsIn(dim))
+		place := fmt.Sprintf("(INDEX_T)(%s + ITEM_PLACE%d(THIS_ITEM) + %s)", b.corner(dim), dim, ofMove)
+		if b.overshoots(dim) || b.endsInsideBlock(edges, dim) {
+			place = fmt.Sprintf("min(%s, (INDEX_T)%d)", place, b.extent[dim]-1)
+		}
+		k.Define(FromLayout, fmt.Sprintf("ITEM_PLACE%d(item)", dim), ofItem)
+		k.Define(FromLayout, fmt.Sprintf("MOVE_PLACE%d(box, move)", dim), place)
+	}
+}

@@ -1,0 +1,46 @@
+package gen
+
+import (
+	"fmt"
+	"strings"
+
+	"gputop/kernels/op"
+)
+
+// defineWords defines NAME_WORDS_T, which holds one of a box's vectors without a compiler splitting it.
+func (k *Kernel) defineWords(name string, t op.Type, lanes int64) (bytes int64, inWords bool) {
+	words := StorageType(t)
+	if bytes, inWords = vectorBytes(t, lanes); inWords {
+		words = fmt.Sprint("uint", bytes/4)
+	} else if lanes > 1 {
+		words += fmt.Sprint(lanes)
+	}
+	k.Define(FromTypes, strings.ToUpper(name)+"_WORDS_T", words)
+	return bytes, inWords
+}
+
+// WordLoader generates load_NAME_words, which reads an aligned vector. NVIDIA may read the last one
+// whole: an aligned vector never leaves a page, and a branch would hold the other loads back.
+func (k *Kernel) WordLoader(name string, source op.Tensor, lanes int64) {
+	prefix := strings.ToUpper(name)
+	whole := fmt.Sprintf("*(__global const %s_WORDS_T *)(data + at)", prefix)
+	if bytes, inWords := k.defineWords(name, source.Type, lanes); inWords {
+		whole = fmt.Sprintf("load_%d_bytes(data + at)", bytes)
+	}
+	k.Line("INLINE %[1]s_WORDS_T load_%[2]s_words(__global const %[1]s_DATA_T *data, INDEX_T at) {", prefix, name)
+	k.Line("  if (PTX_ARCH || SRC_ELEMENTS %% NVECT == 0 ? 1 : at + NVECT <= SRC_ELEMENTS) return %s;", whole)
+	k.Line("  union { %[1]s_WORDS_T all; %[1]s_DATA_T lane[NVECT]; } x;", prefix)
+	k.Line("  UNROLL for (int i = 0; i < NVECT; i++) x.lane[i] = at + i < SRC_ELEMENTS ? data[at + i] : 0;")
+	k.Line("  return x.all;")
+	k.Line("}\n")
+}
+
+// WordStorer defines STORE_DST_WORDS, which writes an aligned vector.
+func (k *Kernel) WordStorer(dst op.Tensor, lanes int64) {
+	store := "(*(__global DST_WORDS_T *)(to) = (x))"
+	if bytes, inWords := k.defineWords("dst", dst.Type, lanes); inWords {
+		store = fmt.Sprintf("store_%d_bytes(x, to)", bytes)
+	}
+	k.Define(FromTypes, "STORE_DST_WORDS(x, to)", store)
+	k.Define(FromLayout, "DST_IS_PADDED", dst.Stored() > dst.Shape.Elements())
+}
