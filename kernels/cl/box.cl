@@ -78,17 +78,19 @@ INLINE void stash(__local images_t *images, uint slot, fetched_t fetched) {
 #endif
 }
 
+#define MOVED_FROM(tensor, image) (HAS_MOVE(box, item, move) ? (ELEMENTS(tensor, image) + (src_skew + ITEM_FROM(item, move)))[MOVE_FROM(move)] : 0)
+#define MOVED_TO(tensor, image) (ELEMENTS(tensor, image) + (dst_skew + ITEM_TO(item, move)))[MOVE_TO(move)]
 #define FOR_EACH_MOVE UNROLL for (uint i = 0, move = first; i < MOVES_IN_FLIGHT; i++, move++) if (move < MOVES)
 
 // Makes one work-item's moves. Reads go out in batches, since a compiler will not move one past a write.
-INLINE void move_across(__local images_t *images, INDEX_T box, uint item, uint from, uint to, SOURCE_PARAMS FUSED_OPS_PARAMS) {
+INLINE void move_across(__local images_t *images, INDEX_T box, uint item, uint src_skew, uint dst_skew, SOURCE_PARAMS FUSED_OPS_PARAMS) {
   UNROLL_ON_GPU for (uint first = 0; first < MOVES; first += MOVES_IN_FLIGHT) {
     TYPE_OF(TO) held[MOVES_IN_FLIGHT];
 #if HAS_SECOND
     SRC1_DATA_T second[MOVES_IN_FLIGHT];
 #endif
     FOR_EACH_MOVE {
-      const TYPE_OF(FROM) element = HAS_MOVE(box, item, move) ? (ELEMENTS(FROM, images->from) + from)[MOVE_FROM(move)] : 0;
+      const TYPE_OF(FROM) element = MOVED_FROM(FROM, images->from);
 #if COMPUTES_MOVING
       sources_t sources = load_sources(SOURCE_ARGS, box, move, 1);
       LEAD_OF(sources) = element;
@@ -97,13 +99,13 @@ INLINE void move_across(__local images_t *images, INDEX_T box, uint item, uint f
       held[i] = element;
 #endif
 #if HAS_SECOND
-      second[i] = HAS_MOVE(box, item, move) ? (ELEMENTS(SRC1, images->second_from) + from)[MOVE_FROM(move)] : 0;
+      second[i] = MOVED_FROM(SRC1, images->second_from);
 #endif
     }
     FOR_EACH_MOVE if (HAS_MOVE(box, item, move)) {
-      (ELEMENTS(TO, images->to) + to)[MOVE_TO(move)] = held[i];
+      MOVED_TO(TO, images->to) = held[i];
 #if HAS_SECOND
-      (ELEMENTS(SRC1, images->second_to) + to)[MOVE_TO(move)] = second[i];
+      MOVED_TO(SRC1, images->second_to) = second[i];
 #endif
     }
   }

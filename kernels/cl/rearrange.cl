@@ -54,7 +54,7 @@ void rearrange(SOURCE_PARAMS, __global DST_DATA_T *restrict dst FUSED_OPS_PARAMS
   if (DST_IS_PADDED && !COMPUTES_LAST) FOR_EACH_TASK(1, DST_IMAGE_VECTORS, BOX_GROUP_SIZE) images.to[task.place] = 0;
   barrier(CLK_LOCAL_MEM_FENCE);
 
-  if (item < MOVING_ITEMS) move_across(&images, box, item, src_skew + ITEM_FROM(item), dst_skew + ITEM_TO(item), SOURCE_ARGS FUSED_OPS_ARGS);
+  if (item < MOVING_ITEMS) move_across(&images, box, item, src_skew, dst_skew, SOURCE_ARGS FUSED_OPS_ARGS);
   barrier(CLK_LOCAL_MEM_FENCE);
 
   const INDEX_T before = DST_LINE_BEFORE(box);

@@ -158,7 +158,16 @@ INLINE floatv nan_to_zero(floatv x) { return x == x ? x : (floatv)0.0f; }
 // At 1.5 * 2^23 the low bits of a float are an integer. An addition is several times as
 // fast as a GPU's conversion unit, which would hold 8-bit kernels below memory speed.
 #define INTEGER_ORIGIN 12582912.0f
-INLINE floatv small_int_to_float(intv x) { return AS(float, x + as_int(INTEGER_ORIGIN)) - INTEGER_ORIGIN; }
+INLINE floatv small_int_to_float(intv x) {
+#if PTX_ARCH >= 86 && LANES == 1
+  // These cards convert a whole int without that unit, unless the compiler sees that it is narrow.
+  float y;
+  asm("cvt.rn.f32.s32 %0,%1;" : "=f"(y) : "r"(x));
+  return y;
+#else
+  return AS(float, x + as_int(INTEGER_ORIGIN)) - INTEGER_ORIGIN;
+#endif
+}
 INLINE intv float_to_small_int(floatv x, float lowest, float highest) {
   return AS(int, fmin(fmax(nan_to_zero(x), lowest), highest) + INTEGER_ORIGIN) - as_int(INTEGER_ORIGIN);
 }

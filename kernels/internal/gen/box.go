@@ -19,6 +19,8 @@ type Box struct {
 	parts       [op.MaxRank]part
 	// Boxes lie size apart. Each also spans the first halo coordinates of the next.
 	size, halo op.Point
+	// A fringe cuts a halo of one row short, to that many positions of the axis that the row runs along.
+	fringe int64
 	// sector counts elements of the destination, and is whole vectors.
 	lanes, sector                   int64
 	sourceImageBytes, dstImageBytes int64
@@ -171,9 +173,28 @@ func (b Box) withHalo() Box {
 	const longRunSectors = 64
 	cut := b.dst[b.cut(b.dst)]
 	size, block, covered := b.size[cut.Dim], b.block(cut.Dim), b.covered(cut.Dim)
-	halo := ints.RoundUp(ints.CeilDiv(b.sector-b.alignment(b.dst), cut.Stride)*cut.Step, block)
+	needed := b.sector - b.alignment(b.dst)
+	halo := ints.RoundUp(ints.CeilDiv(needed, cut.Stride)*cut.Step, block)
 	if size >= block && size+halo < covered && b.own(cut)*cut.Stride < longRunSectors*b.sector {
 		b.halo[cut.Dim] = halo
+		b.fringe = b.fringeFor(needed)
 	}
 	return b
+}
+
+// fringeFor is 0 where a halo is not mostly waste, or cannot be cut short by leaving out whole runs of the source.
+func (b Box) fringeFor(elements int64) int64 {
+	line, sourceLine := b.dst[:b.cut(b.dst)+1], b.source[:b.cut(b.source)+1]
+	if len(line) == 1 || slices.ContainsFunc(line, func(axis op.Axis) bool { return b.block(axis.Dim) > 1 || hasDim(sourceLine, axis.Dim) }) {
+		return 0
+	}
+	row := line[len(line)-2]
+	if fringe := ints.CeilDiv(elements, row.Stride); fringe <= row.Size*2/3 {
+		return fringe
+	}
+	return 0
+}
+
+func hasDim(axes []op.Axis, dim int) bool {
+	return slices.ContainsFunc(axes, func(axis op.Axis) bool { return axis.Dim == dim })
 }

@@ -27,9 +27,7 @@ func (k *Kernel) DefineBox(b Box, groupSize int64) {
 		}
 	}
 	k.Define(FromLayout, "DST_HAS_RUN(box, run)", allOf(inside))
-	edges, _ := b.shareMoves(groupSize)
-	k.defineMoves(b, edges)
-	k.definePlaces(b, edges)
+	k.defineMoves(b, groupSize)
 }
 
 func allOf(conditions []string) string {
@@ -96,61 +94,4 @@ func (b Box) runOn(m image, i int, stride int64) string {
 		divisor *= b.along(inner)
 	}
 	return term{"run", divisor, b.along(m.axes[i]), stride}.text(m.runs)
-}
-
-func (k *Kernel) defineMoves(b Box, edges []edge) {
-	var inside []string
-	for dim, extent := range b.extent {
-		ofItem, ofMove := places(edges, stepsIn(dim))
-		if b.endsInsideBlock(edges, dim) {
-			inside = append(inside, fmt.Sprintf("%s + %s < %d", ofItem, ofMove, b.moved(dim)))
-		}
-		if b.covered(dim) > extent && b.overshoots(dim) {
-			inside = append(inside, fmt.Sprintf("%s + %s + %s < %d", b.corner(dim), ofItem, ofMove, extent))
-		}
-	}
-	items, moves := totals(edges)
-	itemFrom, moveFrom := places(edges, inSource)
-	itemTo, moveTo := places(edges, inDst)
-	k.Define(FromVariant, "THIS_ITEM", "((uint)get_local_id(0) % BOX_GROUP_SIZE)")
-	k.Define(FromLayout, "MOVING_ITEMS", items)
-	k.Define(FromLayout, "MOVES", moves)
-	k.Define(FromLayout, "ITEM_FROM(item)", itemFrom)
-	k.Define(FromLayout, "ITEM_TO(item)", itemTo)
-	k.Define(FromLayout, "MOVE_FROM(move)", moveFrom)
-	k.Define(FromLayout, "MOVE_TO(move)", moveTo)
-	k.Define(FromLayout, "HAS_MOVE(box, item, move)", allOf(inside))
-}
-
-// places gives the two expressions whose sum is a move's place: the item's, and the move's, which unrolling
-// makes constant. What would overshoot an edge steps back and repeats a move, which needs no branch.
-func places(edges []edge, stride func(edge) int64) (ofItem, ofMove string) {
-	add := func(parts []string, t term, limit, most, stride int64) []string {
-		if t.size == 1 || stride == 0 {
-			return parts
-		}
-		if (t.size-1)*t.stride > most {
-			return append(parts, fmt.Sprintf("min(%s, %du) * %d", t.text(limit), most, stride))
-		}
-		t.stride *= stride
-		return append(parts, t.text(limit))
-	}
-	var itemParts, moveParts []string
-	items, moves := totals(edges)
-	itemDivisor, moveDivisor := int64(1), int64(1)
-	for _, e := range edges {
-		itemParts = add(itemParts, term{"item", itemDivisor, e.items, e.grain}, items, e.size-e.grain, stride(e))
-		itemDivisor *= e.items
-	}
-	// Moves that share their operands follow each other, so that few are held at a time.
-	for _, isRead := range []bool{false, true} {
-		for _, e := range edges {
-			if e.isRead == isRead {
-				moveParts = add(moveParts, term{"move", moveDivisor, e.grain, 1}, moves, e.grain, stride(e))
-				moveParts = add(moveParts, term{"move", moveDivisor * e.grain, e.rounds(), e.items * e.grain}, moves, e.size-e.items*e.grain, stride(e))
-				moveDivisor *= e.moves()
-			}
-		}
-	}
-	return sum(itemParts), sum(moveParts)
 }

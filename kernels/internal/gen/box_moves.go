@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"gputop/kernels/internal/ints"
+	"gputop/kernels/op"
 )
 
 const (
@@ -36,31 +37,46 @@ func inSource(e edge) int64 { return e.from }
 
 func inDst(e edge) int64 { return e.to }
 
-// stepsIn gives an edge's stride in one dimension's coordinates.
-func stepsIn(dim int) func(edge) int64 {
-	return func(e edge) int64 { return map[bool]int64{true: e.step}[e.dim == dim] }
+// region is a part of a box whose moves are shared out together.
+type region struct {
+	start, size op.Point
+	// edges are in the order in which work-items count through them.
+	edges []edge
 }
 
-// moved is how much of a dimension is moved: the box, less any padding that it always has.
-func (b Box) moved(dim int) int64 { return min(b.size[dim]+b.halo[dim], b.extent[dim]) }
+// regions lists what is moved: the box, less any padding that it always has, and then any fringe.
+func (b Box) regions() []region {
+	var whole region
+	for dim := range b.size {
+		whole.size[dim] = min(b.size[dim]+b.halo[dim], b.extent[dim])
+	}
+	if b.fringe == 0 {
+		return []region{whole}
+	}
+	cut := b.cut(b.dst)
+	row, rows := b.dst[cut-1].Dim, b.dst[cut].Dim
+	whole.size[rows] = b.size[rows]
+	fringe := whole
+	fringe.start[rows], fringe.size[rows], fringe.size[row] = b.size[rows], 1, b.fringe
+	return []region{whole, fringe}
+}
 
-// overshoots reports whether the last box's moves reach past the end of a dimension.
-func (b Box) overshoots(dim int) bool {
-	return (b.countAlong(dim)-1)*b.size[dim]+b.moved(dim) > b.extent[dim]
+// overshoots reports whether the last box's region reaches past the end of a dimension.
+func (b Box) overshoots(r region, dim int) bool {
+	return (b.countAlong(dim)-1)*b.size[dim]+r.start[dim]+r.size[dim] > b.extent[dim]
 }
 
 // endsInsideBlock reports whether a dimension's edges span more than is moved.
-func (b Box) endsInsideBlock(edges []edge, dim int) bool {
-	return slices.ContainsFunc(edges, func(e edge) bool { return e.dim == dim && e.step*e.size > b.moved(dim) })
+func (r region) endsInsideBlock(dim int) bool {
+	return slices.ContainsFunc(r.edges, func(e edge) bool { return e.dim == dim && e.step*e.size > r.size[dim] })
 }
 
-func (b Box) edges() (edges []edge) {
-	source, dst := b.images()
-	for dim := range b.size {
-		cuts := []int64{1, b.moved(dim)}
+func (b Box) edges(size op.Point, source, dst image) (edges []edge) {
+	for dim, moved := range size {
+		cuts := []int64{1, moved}
 		for _, axis := range slices.Concat(b.source, b.dst) {
 			if axis.Dim == dim {
-				cuts = append(cuts, min(axis.Step, b.moved(dim)))
+				cuts = append(cuts, min(axis.Step, moved))
 			}
 		}
 		slices.Sort(cuts)
@@ -98,12 +114,15 @@ func moveCycles(moves, warps, groupSize int64, perMove float64) float64 {
 	return float64(moves) * (float64(warps)*perMove + float64(max(0, groupSize/warpSize-warps))/2)
 }
 
-func (b Box) leastMoveCycles(groupSize int64) float64 {
-	elements := int64(1)
-	for dim := range b.size {
-		elements *= b.moved(dim)
+func (b Box) leastMoveCycles(groupSize int64) (cycles float64) {
+	for _, r := range b.regions() {
+		elements := int64(1)
+		for _, size := range r.size {
+			elements *= size
+		}
+		cycles += moveCycles(ints.CeilDiv(elements, groupSize), ints.CeilDiv(min(elements, groupSize), warpSize), groupSize, leastCyclesPerMove)
 	}
-	return moveCycles(ints.CeilDiv(elements, groupSize), ints.CeilDiv(min(elements, groupSize), warpSize), groupSize, leastCyclesPerMove)
+	return cycles
 }
 
 // sharing searches for the division of a box among work-items that takes local memory least time.
@@ -113,11 +132,17 @@ type sharing struct {
 	leastCycles                      float64
 }
 
-// shareMoves returns the edges in the order in which work-items count through them.
-func (b Box) shareMoves(groupSize int64) (edges []edge, cycles float64) {
-	s := sharing{groupSize: groupSize, sourceBytes: b.sourceImageBytes, dstBytes: b.dstImageBytes, leastCycles: math.Inf(1)}
-	s.divide(b.edges(), 0, groupSize)
-	return s.best, s.leastCycles
+// shareMoves gives a fringe to the same work-items as the rest.
+func (b Box) shareMoves(groupSize int64) (regions []region, cycles float64) {
+	source, dst := b.images()
+	regions, items := b.regions(), groupSize
+	for i, r := range regions {
+		s := sharing{groupSize: items, sourceBytes: b.sourceImageBytes, dstBytes: b.dstImageBytes, leastCycles: math.Inf(1)}
+		s.divide(b.edges(r.size, source, dst), 0, items)
+		regions[i].edges, cycles = s.best, cycles+s.leastCycles
+		items, _ = totals(s.best)
+	}
+	return regions, cycles
 }
 
 // divide tries each way to spend the items on the edges from next on.

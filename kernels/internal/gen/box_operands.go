@@ -40,7 +40,7 @@ func (Moves) gatheringOf(op.Tensor, int64) (gathering, bool) { return gathering{
 func (m Moves) Offset(t op.Tensor) string {
 	var parts []string
 	for joined, joinedExtent := range m.box.extent {
-		place := fmt.Sprintf("MOVE_PLACE%d(row, col)", joined)
+		place := fmt.Sprintf("MOVE_PLACE%d(row, THIS_ITEM, col)", joined)
 		var terms []term
 		for dim, extent := range t.Shape.Extent() {
 			part, axes := m.box.parts[dim], axesOf(t, dim)
@@ -60,21 +60,4 @@ func (m Moves) Offset(t op.Tensor) string {
 		}
 	}
 	return sum(parts)
-}
-
-// definePlaces gives a move's coordinates in the dimensions that operands vary in. Past the tensor's
-// edge they stay on it, and what is computed there is never stored.
-func (k *Kernel) definePlaces(b Box, edges []edge) {
-	for dim, read := range b.readsAlong {
-		if !read {
-			continue
-		}
-		ofItem, ofMove := places(edges, stepsIn(dim))
-		place := fmt.Sprintf("(INDEX_T)(%s + ITEM_PLACE%d(THIS_ITEM) + %s)", b.corner(dim), dim, ofMove)
-		if b.overshoots(dim) || b.endsInsideBlock(edges, dim) {
-			place = fmt.Sprintf("min(%s, (INDEX_T)%d)", place, b.extent[dim]-1)
-		}
-		k.Define(FromLayout, fmt.Sprintf("ITEM_PLACE%d(item)", dim), ofItem)
-		k.Define(FromLayout, fmt.Sprintf("MOVE_PLACE%d(box, move)", dim), place)
-	}
 }
