@@ -2,7 +2,6 @@ package kernels
 
 import (
 	"slices"
-	"sync"
 
 	"gputop/device"
 	"gputop/kernels/internal/gen"
@@ -92,7 +91,7 @@ func (b boxing) computesMoving() bool {
 	return len(b.carried) == 1 && len(b.streamed()) == 2
 }
 
-func (b boxing) bestBox(lanes, localBytes, groupSize int64) gen.Box {
+func (b boxing) bestBox(lanes, localBytes, groupSize int64) (box gen.Box, cycles float64) {
 	job := gen.BoxJob{
 		ImageBytes: localBytes - driverLocalBytes, GroupSize: groupSize, ComputeUnits: b.device.ComputeUnits,
 		Sources: int64(len(b.carried)), DstBytes: b.out.Type.Size(),
@@ -102,6 +101,7 @@ func (b boxing) bestBox(lanes, localBytes, groupSize int64) gen.Box {
 	}
 	moved := b.lead
 	switch {
+	case b.onlyCopies():
 	case b.computesMoving():
 		return gen.NewBox(moved, b.out, lanes).ComputingOnTheMove(b.out.Type, b.rest).Best(job)
 	case b.computesFirst():
@@ -113,29 +113,38 @@ func (b boxing) bestBox(lanes, localBytes, groupSize int64) gen.Box {
 	return gen.NewBox(moved, b.out, lanes).Best(job)
 }
 
+// chooseBox also tries wider vectors for bytes, which need fewer addresses, unless a chain must hold them in registers.
+func (b boxing) chooseBox(localBytes, groupSize int64) (box gen.Box, lanes int64) {
+	usual := b.vectorLanes()
+	box, cycles := b.bestBox(usual, localBytes, groupSize)
+	if widestElement(b.streamed()...) == 1 && (len(b.stage.Steps) == 0 || b.computesMoving()) {
+		if wider, widerCycles := b.bestBox(2*usual, localBytes, groupSize); widerCycles < cycles {
+			box, usual = wider, 2*usual
+		}
+	}
+	if lanes = b.tunable("NVECT", usual, powersOfTwo(16)...); lanes != usual {
+		box, _ = b.bestBox(lanes, localBytes, groupSize)
+	}
+	return box, lanes
+}
+
+// capsRegisters reports whether a kernel that holds whole vectors has so little else to hold that an
+// H100's compiler can be kept to the registers of a full multiprocessor.
+func (b boxing) capsRegisters() bool {
+	return b.device.ComputeCapability == 90 && !b.computesMoving() && len(b.stage.Steps) == 0 && widestElement(b.streamed()...) == 1
+}
+
 func (j elementwiseJob) planBoxes() {
-	b, usual := j.newBoxing(), j.vectorLanes()
+	b := j.newBoxing()
 	offered := slices.DeleteFunc([]int64{1, 2, 4, 8, 16, 24, 32, boxLocalKiB, 48}, func(kib int64) bool { return kib<<10 > j.device.LocalBytes })
 	localKiB := j.tunable("BOX_LOCAL_KIB", min(boxLocalKiB, j.device.LocalBytes>>10), offered...)
-	vectorsEach := ints.CeilPowerOfTwo(ints.CeilDiv(j.out.Stored(), usual*j.device.ComputeUnits))
+	vectorsEach := ints.CeilPowerOfTwo(ints.CeilDiv(j.out.Stored(), j.vectorLanes()*j.device.ComputeUnits))
 	groupSize := j.tunable("BOX_GROUP_SIZE", j.groupSize(min(boxGroupSize, max(vectorsEach, 2*fewestVectors))), powersOfTwo(j.device.MaxGroupSize)...)
+	box, lanes := b.chooseBox(localKiB<<10, groupSize)
 
-	usualBox, lanes := sync.OnceValue(func() gen.Box { return b.bestBox(usual, localKiB<<10, groupSize) }), usual
-	// Where addresses take more of the time than usual, wider vectors of bytes need fewer.
-	if widestElement(j.streamed()...) == 1 && (len(j.stage.Steps) == 0 || b.computesMoving()) && (b.computesFirst() || usualBox().IsTangled()) {
-		lanes *= 2
-	}
-	lanes = j.tunable("NVECT", lanes, powersOfTwo(16)...)
-	k := gen.New(lanes)
+	k, reads := gen.New(lanes), gen.Addressing(gen.Flat(j.out))
 	if b.computesMoving() {
-		k = gen.New(1)
-	}
-	k.Define(gen.FromVariant, "NVECT", lanes)
-	var box gen.Box
-	if lanes == usual {
-		box = usualBox()
-	} else {
-		box = b.bestBox(lanes, localKiB<<10, groupSize)
+		k, reads = gen.New(1), box.Moves()
 	}
 	for i, through := range b.boxed {
 		if through {
@@ -145,14 +154,16 @@ func (j elementwiseJob) planBoxes() {
 	k.WordStorer(j.out, lanes)
 	k.DefineBox(box, groupSize)
 	k.Define(gen.FromLayout, "SRC_ELEMENTS", b.lead.Stored())
+	k.Define(gen.FromVariant, "NVECT", lanes)
 	k.Define(gen.FromVariant, "COMPUTES_FIRST", b.computesFirst())
 	k.Define(gen.FromVariant, "COMPUTES_MOVING", b.computesMoving())
+	k.Define(gen.FromProblem, "ONLY_COPIES", b.onlyCopies())
 	k.Define(gen.FromVariant, "BOX_LOCAL_KIB", localKiB)
 	k.Define(gen.FromVariant, "BOX_GROUP_SIZE", groupSize)
-	j.launch.Grid = device.Grid{Groups: box.Count(), GroupSize: groupSize}
-	var reads gen.Addressing = gen.Flat(j.out)
-	if b.computesMoving() {
-		reads = box.Moves()
+	k.Define(gen.FromVariant, "CAPS_REGISTERS", b.capsRegisters())
+	if b.capsRegisters() {
+		j.launch.BuildOptions = "-cl-nv-maxrregcount=32"
 	}
+	j.launch.Grid = device.Grid{Groups: box.Count(), GroupSize: groupSize}
 	j.finish(k, gen.Flat(j.out), reads, b.boxed, "rearrange.cl")
 }

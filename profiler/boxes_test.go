@@ -2,14 +2,16 @@ package profiler_test
 
 import (
 	"strconv"
+	"strings"
 	"testing"
 
 	"gputop/device"
 	"gputop/profiler"
 )
 
-// boxCase takes one path through rearrange.cl, as shown by one macro or digit being less than another.
-type boxCase struct{ problem, less, more string }
+// boxCase takes one path through rearrange.cl, as shown by its macros: `A < B` compares numbers,
+// and `A has B` looks for text in a macro's value.
+type boxCase struct{ problem, path string }
 
 func (c boxCase) request() profiler.Request {
 	return fusedOnly(check(c.problem, "boxed", "BOX_LOCAL_KIB=8", "BOX_GROUP_SIZE=64"))
@@ -17,19 +19,44 @@ func (c boxCase) request() profiler.Request {
 
 var boxCases = []boxCase{
 	// Halos, between plain layouts and from a blocked one.
-	{"reorder 2x515x41 --layout abc:acb --dt i8 --post add", "DST_OWN", "DST_RUN"},
-	{"reorder 3x37x301 --layout acb:abc --dt f16:f32 --post bias", "DST_OWN", "DST_RUN"},
-	{"reorder 1x2001x19 --layout aBc16b:acb --dt u8:i16", "DST_OWN", "DST_RUN"},
+	{"reorder 2x515x41 --layout abc:acb --dt i8 --post add", "DST_OWN < DST_RUN"},
+	{"reorder 3x37x301 --layout acb:abc --dt f16:f32 --post bias", "DST_OWN < DST_RUN"},
+	{"reorder 1x2001x19 --layout aBc16b:acb --dt u8:i16", "DST_OWN < DST_RUN"},
+	// A halo that is cut short of a whole row, with operands that vary along the row and across it.
+	{"reorder 1x75x41x25 --layout abcd:adcb --dt f16 --post bias,mul:41x1", "MOVE_TO has ?"},
+	{"reorder 75x41x25 --layout abc:cba --dt i16 --post add", "MOVE_TO has ?"},
 	// Many sheets in one run, which ends inside a vector.
-	{"reorder 301x5x7 --layout abc:acb --dt i8", "DST_ALIGNMENT", "NVECT"},
+	{"reorder 301x5x7 --layout abc:acb --dt i8", "DST_ALIGNMENT < NVECT"},
 	// Runs that count through two axes.
-	{"reorder 301x3x5x7 --layout abcd:dcba --dt u8", "1", "DST_PERIOD"},
-	// Padding on one side and the other, of which the box moves none.
-	{"reorder 9x21x5x7 --layout abcd:aBcd16b --dt i8 --post exp", "SRC_ELEMENTS", "DST_COLS"},
-	{"reorder 19x21x3x3 --layout ABcd16b16a:acdb --dt f16", "DST_COLS", "SRC_ELEMENTS"},
+	{"reorder 301x3x5x3 --layout abcd:dcba --dt u8", "1 < DST_PERIOD"},
+	// Padding on one side and the other, of which the box moves none, and padding in the last box only.
+	{"reorder 9x21x5x7 --layout abcd:aBcd16b --dt i8 --post exp", "SRC_ELEMENTS < DST_COLS"},
+	{"reorder 19x21x3x3 --layout ABcd16b16a:acdb --dt f16", "DST_COLS < SRC_ELEMENTS"},
+	{"reorder 1x1001x19 --layout abc:aBc16b --dt i8 --post bias,exp", "HAS_MOVE has box"},
+	// Operands that vary in one of two joined dimensions, and one that has blocks and comes first.
+	{"reorder 2x19x23x29 --layout abcd:acdb --dt i8:f16 --post add:23x1,mul:29,sub:23x29", "POST0_OFFSET_AT has /"},
+	{"binary 1x21x1x1 3x21x5x37 --alg sub --layout aBcd16b:abcd:acdb --dt f16:i8:u8", "0 < COMPUTES_MOVING"},
 	// Two sources in one box, as their result and apart.
-	{"binary 3x19x203 3x19x203 --alg sub --layout abc:abc:acb --dt i16:u8:i8 --post relu", "0", "COMPUTES_FIRST"},
-	{"binary 3x19x203 3x19x203 --alg sub --layout abc:abc:acb --dt i8:i16:i8 --post bias", "COMPUTES_FIRST", "SRC1_TILED"},
+	{"binary 3x19x203 3x19x203 --alg sub --layout abc:abc:acb --dt i16:u8:i8 --post relu", "0 < COMPUTES_FIRST"},
+	{"binary 3x19x203 3x19x203 --alg sub --layout abc:abc:acb --dt i8:i16:i8 --post bias", "COMPUTES_FIRST < SRC1_TILED"},
+}
+
+func (c boxCase) isTakenBy(t *testing.T, kernel profiler.Kernel) bool {
+	words := strings.Fields(c.path)
+	if words[1] == "has" {
+		return strings.Contains(macro(kernel, words[0]), words[2])
+	}
+	number := func(text string) int {
+		if len(text) > 1 {
+			text = macro(kernel, text)
+		}
+		value, err := strconv.Atoi(text)
+		if err != nil {
+			t.Fatal(err)
+		}
+		return value
+	}
+	return number(words[0]) < number(words[2])
 }
 
 // The box depends on the number of compute units, so the paths are those that Oclgrind's one unit takes.
@@ -41,18 +68,8 @@ func TestEachPathThroughBoxes(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		number := func(text string) int {
-			if len(text) > 1 {
-				text = macro(outline.Plans[0].Kernels[0], text)
-			}
-			value, err := strconv.Atoi(text)
-			if err != nil {
-				t.Fatal(err)
-			}
-			return value
-		}
-		if less, more := number(c.less), number(c.more); less >= more {
-			t.Errorf("%s: %s is %d and %s is %d, so it takes another path", c.problem, c.less, less, c.more, more)
+		if !c.isTakenBy(t, outline.Plans[0].Kernels[0]) {
+			t.Errorf("%s: not %s, so it takes another path", c.problem, c.path)
 		}
 		verifyEach(t, []profiler.Request{c.request()}, nil)
 	}

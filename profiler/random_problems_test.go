@@ -194,8 +194,10 @@ func (d dice) rearrangement(elements int64) profiler.Request {
 	own := d.pick("i8", "u8", "f16", d.pick(allTypes...))
 	types := own + ":" + d.pick(own, own, d.pick(allTypes...))
 	problem := fmt.Sprintf("reorder %s --dt %s --layout %s:%s", shape, types, from, to)
-	if d.IntN(4) == 0 {
-		problem = fmt.Sprintf("binary %[1]s %[1]s --alg sub --dt %s:%s --layout %s:%s:%s", shape, d.pick(allTypes...), types, d.pick(from, to), from, to)
+	if d.IntN(3) == 0 {
+		first := d.broadcastOf(shape)
+		first = append(slices.Repeat(op.Shape{1}, len(shape)-len(first)), first...)
+		problem = fmt.Sprintf("binary %s %s --alg sub --dt %s:%s --layout %s:%s:%s", d.pick(shape.String(), first.String()), shape, d.pick(allTypes...), types, d.pick(from, to), from, to)
 	}
 	options := []string{"boxed", "BOX_LOCAL_KIB=" + d.pick("2", "4", "16")}
 	if d.IntN(3) == 0 {

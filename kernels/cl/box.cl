@@ -8,7 +8,8 @@
 
 #define COMPUTES_LAST (!COMPUTES_FIRST && !COMPUTES_MOVING)
 #define HAS_SECOND (SRC0_TILED && SRC1_TILED && COMPUTES_LAST)
-#define MOVES_IN_FLIGHT 8
+// Longer batches hold other groups' loads up.
+#define MOVES_IN_FLIGHT (COMPUTES_MOVING && !ONLY_COPIES ? 4 : 2)
 
 #if SRC0_TILED
 #define LEAD SRC0

@@ -32,7 +32,11 @@ INLINE bool find_task(uint done, uint item, uint runs, uint places, task_t *task
 #define OF_RUN(side, offset, type) \
   (task.first % side##_PERIOD ? side##_##offset((type)(task.first + task.later)) : side##_##offset((type)task.first) + side##_##offset((type)task.later))
 
-__kernel __attribute__((reqd_work_group_size(BOX_GROUP_SIZE, 1, 1)))
+// NVIDIA ignores a limit on registers where a kernel states its group's size.
+__kernel
+#if !CAPS_REGISTERS
+__attribute__((reqd_work_group_size(BOX_GROUP_SIZE, 1, 1)))
+#endif
 void rearrange(SOURCE_PARAMS, __global DST_DATA_T *restrict dst FUSED_OPS_PARAMS) {
   __local images_t images;
   const INDEX_T box = get_group_id(0), src_box = SRC_BOX_AT(box), dst_box = DST_BOX_AT(box);

@@ -54,15 +54,22 @@ INLINE int lanes_before(INDEX_T at, INDEX_T end) {
   return end % LANES == 0 ? LANES : (int)min(end - at, (INDEX_T)LANES);
 }
 
+// A box's short runs end inside lines that its neighbours are about to read.
+#if PTX_ARCH >= 90 && defined(BOX_GROUP_SIZE)
+#define READ_ONLY_LOAD "ld.global.nc.L2::128B"
+#else
+#define READ_ONLY_LOAD "ld.global.nc"
+#endif
+
 #if PTX_ARCH
 INLINE uint2 load_8_bytes(__global const void *from) {
   uint x, y;
-  asm("ld.global.nc.v2.u32 {%0,%1},[%2];" : "=r"(x), "=r"(y) : "l"(from));
+  asm(READ_ONLY_LOAD ".v2.u32 {%0,%1},[%2];" : "=r"(x), "=r"(y) : "l"(from));
   return (uint2)(x, y);
 }
 INLINE uint4 load_16_bytes(__global const void *from) {
   uint x, y, z, w;
-  asm("ld.global.nc.v4.u32 {%0,%1,%2,%3},[%4];" : "=r"(x), "=r"(y), "=r"(z), "=r"(w) : "l"(from));
+  asm(READ_ONLY_LOAD ".v4.u32 {%0,%1,%2,%3},[%4];" : "=r"(x), "=r"(y), "=r"(z), "=r"(w) : "l"(from));
   return (uint4)(x, y, z, w);
 }
 INLINE void store_8_bytes(uint2 v, __global void *to) {

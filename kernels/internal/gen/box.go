@@ -21,11 +21,14 @@ type Box struct {
 	size, halo op.Point
 	// A fringe cuts a halo of one row short, to that many positions of the axis that the row runs along.
 	fringe int64
+	// order lists the dimensions that have several boxes, from the one that changes with every box.
+	order []int
 	// sector counts elements of the destination, and is whole vectors.
 	lanes, sector                   int64
 	sourceImageBytes, dstImageBytes int64
-	// readsAlong marks the dimensions in which operands vary, if the moves read any.
-	readsAlong [op.MaxRank]bool
+	// Moves may compute the result, from operands that vary in the dimensions that readsAlong marks.
+	movesCompute bool
+	readsAlong   [op.MaxRank]bool
 }
 
 // NewBox returns a box of one element. The tensors need one shape of several elements, and

@@ -73,12 +73,6 @@ func (b Box) imageOf(axes []op.Axis) image {
 	return m
 }
 
-// IsTangled reports whether the destination's runs start inside vectors and count through several axes.
-func (b Box) IsTangled() bool {
-	dst := b.imageOf(b.dst)
-	return dst.period > 1 && dst.alignment < b.lanes
-}
-
 // pitchAt is the image's stride for a step in a dimension.
 func (m image) pitchAt(dim int, step int64) int64 {
 	i := slices.IndexFunc(m.axes, func(axis op.Axis) bool { return axis.Dim == dim && step < axis.Step*axis.Size })

@@ -3,7 +3,6 @@ package gen
 import (
 	"cmp"
 	"fmt"
-	"slices"
 	"strings"
 
 	"gputop/kernels/op"
@@ -55,31 +54,6 @@ func (k *Kernel) defineImage(name string, b Box, m image, groupSize int64) {
 	k.Define(FromLayout, name+"_PERIOD", m.period)
 	k.Define(FromLayout, name+"_IMAGE_VECTORS", m.elements/b.lanes)
 	k.Define(FromLayout, name+"_BUSY_ITEMS", m.busyItems(groupSize))
-}
-
-// boxOrder lists dimensions from the one that changes with every box. Boxes that share sectors must
-// run close together for the cache to serve both, so the shorter of the two cut dimensions comes first.
-func (b Box) boxOrder() []int {
-	order := slices.Compact([]int{b.dst[b.cut(b.dst)].Dim, b.source[b.cut(b.source)].Dim})
-	slices.SortStableFunc(order, func(x, y int) int { return cmp.Compare(b.countAlong(x), b.countAlong(y)) })
-	for _, axis := range b.dst {
-		if b.own(axis) < axis.Size && !slices.Contains(order, axis.Dim) {
-			order = append(order, axis.Dim)
-		}
-	}
-	return order
-}
-
-// corner is where the box starts in a dimension.
-func (b Box) corner(dim int) string {
-	if b.countAlong(dim) == 1 {
-		return "0"
-	}
-	order, divisor := b.boxOrder(), int64(1)
-	for _, earlier := range order[:slices.Index(order, dim)] {
-		divisor *= b.countAlong(earlier)
-	}
-	return term{"box", divisor, b.countAlong(dim), b.size[dim]}.text(b.Count())
 }
 
 // cornerOn is where the box starts on an axis, times a stride.

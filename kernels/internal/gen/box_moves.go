@@ -14,9 +14,9 @@ const (
 	// mostShared is how many of a box's edges the work-items may divide.
 	mostShared = 3
 	// A move is a read and a write, which take a cycle each unless a warp's items meet in a bank.
-	leastCyclesPerMove = 2
-	// cyclesPerOperandRead covers the read and the few instructions that find its address.
-	cyclesPerOperandRead = 2
+	cyclesPerMove = 2
+	// A move may also compute, and read an operand.
+	cyclesPerComputedMove, cyclesPerOperandRead = 2.6, 2
 )
 
 // edge is a part of one of a box's dimensions that has a single stride in both images.
@@ -114,22 +114,30 @@ func moveCycles(moves, warps, groupSize int64, perMove float64) float64 {
 	return float64(moves) * (float64(warps)*perMove + float64(max(0, groupSize/warpSize-warps))/2)
 }
 
+func (b Box) leastCyclesPerMove() float64 {
+	if b.movesCompute {
+		return cyclesPerMove + cyclesPerComputedMove
+	}
+	return cyclesPerMove
+}
+
 func (b Box) leastMoveCycles(groupSize int64) (cycles float64) {
 	for _, r := range b.regions() {
 		elements := int64(1)
 		for _, size := range r.size {
 			elements *= size
 		}
-		cycles += moveCycles(ints.CeilDiv(elements, groupSize), ints.CeilDiv(min(elements, groupSize), warpSize), groupSize, leastCyclesPerMove)
+		cycles += moveCycles(ints.CeilDiv(elements, groupSize), ints.CeilDiv(min(elements, groupSize), warpSize), groupSize, b.leastCyclesPerMove())
 	}
 	return cycles
 }
 
 // sharing searches for the division of a box among work-items that takes local memory least time.
 type sharing struct {
-	groupSize, sourceBytes, dstBytes int64
-	best                             []edge
-	leastCycles                      float64
+	box         Box
+	groupSize   int64
+	best        []edge
+	leastCycles float64
 }
 
 // shareMoves gives a fringe to the same work-items as the rest.
@@ -137,7 +145,7 @@ func (b Box) shareMoves(groupSize int64) (regions []region, cycles float64) {
 	source, dst := b.images()
 	regions, items := b.regions(), groupSize
 	for i, r := range regions {
-		s := sharing{groupSize: items, sourceBytes: b.sourceImageBytes, dstBytes: b.dstImageBytes, leastCycles: math.Inf(1)}
+		s := sharing{box: b, groupSize: items, leastCycles: math.Inf(1)}
 		s.divide(b.edges(r.size, source, dst), 0, items)
 		regions[i].edges, cycles = s.best, cycles+s.leastCycles
 		items, _ = totals(s.best)
@@ -157,7 +165,7 @@ func (s *sharing) divide(edges []edge, next int, items int64) {
 		e, coarsest := &edges[next], int64(1)
 		if next == 0 {
 			// Neighbours that lie a bank apart in one image, and an odd number of banks in the other, never meet.
-			coarsest = max(1, min(bankBytes/min(s.sourceBytes, s.dstBytes), e.size/2))
+			coarsest = max(1, min(bankBytes/min(s.box.sourceImageBytes, s.box.dstImageBytes), e.size/2))
 		}
 		for e.grain = 1; e.grain <= coarsest; e.grain *= 2 {
 			for _, share := range shares(ints.CeilDiv(e.size, e.grain), items, next == last) {
@@ -185,7 +193,7 @@ func (s *sharing) consider(edges []edge) {
 	warps := ints.CeilDiv(items, warpSize)
 	// Runs start anywhere in a bank, so each sampled warp is given another start.
 	const samples = 4
-	perMove := leastCyclesPerMove + float64(cyclesPerOperandRead*extraReads(edges))/float64(moves)
+	perMove := s.box.leastCyclesPerMove() + float64(cyclesPerOperandRead*extraReads(edges))/float64(moves)
 	for sample := int64(0); moveCycles(moves, warps, s.groupSize, perMove) < s.leastCycles; sample++ {
 		if sample == samples {
 			s.best, s.leastCycles = slices.Clone(edges), moveCycles(moves, warps, s.groupSize, perMove)
@@ -193,7 +201,7 @@ func (s *sharing) consider(edges []edge) {
 		}
 		first := sample % warps * warpSize
 		end := min(first+warpSize, items)
-		perMove += float64(conflicts(edges, inSource, s.sourceBytes, first, end, sample)+conflicts(edges, inDst, s.dstBytes, first, end, sample)) / samples
+		perMove += float64(conflicts(edges, inSource, s.box.sourceImageBytes, first, end, sample)+conflicts(edges, inDst, s.box.dstImageBytes, first, end, sample)) / samples
 	}
 }
 

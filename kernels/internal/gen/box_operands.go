@@ -14,7 +14,7 @@ type part struct {
 
 // ComputingOnTheMove makes the destination's image hold results. Operands are read for each element as it moves.
 func (b Box) ComputingOnTheMove(dst op.Type, operands []op.Tensor) Box {
-	b.dstImageBytes = dst.Size()
+	b.movesCompute, b.dstImageBytes = true, dst.Size()
 	for _, t := range operands {
 		for dim, extent := range t.Shape.Extent() {
 			if extent > 1 {

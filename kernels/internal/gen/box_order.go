@@ -1,0 +1,125 @@
+package gen
+
+import (
+	"math"
+	"slices"
+
+	"gputop/kernels/op"
+)
+
+// Neighbouring boxes share sectors, which the cache serves if they run close together. These
+// are the cycles that a run costs where it does not, fitted with those in box_cost.go.
+const (
+	cyclesToReadAgain, cyclesToResume     = 8, 7
+	cyclesToFinishRun, cyclesToFinishLine = 65, 25
+	// Boxes that run side by side wait for each other's sectors.
+	cyclesToReadTogether, cyclesToWriteTogether = 0.22, 2.2
+	// halfLifeBytes of traffic push half of those sectors out of the cache.
+	halfLifeBytes = 13e6
+)
+
+// neighbours is what a box shares with the others, in one tensor.
+type neighbours struct {
+	// cut is the dimension in which runs end, and next the one in which lines follow each other.
+	cut, next int
+	// Of a line's ends, acrossNext meet a neighbour in next, and the others the last box in cut.
+	acrossNext float64
+	// The cycles of a box's run ends and line ends if the cache misses, and if it is asked twice at once.
+	runEnds, lineEnds, together float64
+}
+
+func (b Box) neighboursIn(m image, perRunEnd, perLineEnd, together float64) neighbours {
+	n := neighbours{cut: m.axes[m.inRun-1].Dim}
+	if m.inRun < len(m.axes) {
+		n.next, n.acrossNext = m.axes[m.inRun].Dim, 1/float64(b.own(m.axes[m.inRun]))
+	}
+	lineEnds := float64(m.runs) / float64(b.countAlong(n.cut))
+	runEnds := float64(m.runs) - lineEnds
+	n.runEnds, n.lineEnds, n.together = perRunEnd*runEnds, perLineEnd*lineEnds, together*runEnds
+	return n
+}
+
+// ordered gives the box the order of dimensions in which the cache misses least, and what the misses cost.
+func (b Box) ordered(source, dst image, job BoxJob) (Box, float64) {
+	// Its image may count through the source's axes in another order.
+	source.axes = b.source
+	reads := float64(job.Sources)
+	sides := []neighbours{
+		b.neighboursIn(source, reads*cyclesToReadAgain, reads*cyclesToReadAgain, reads*cyclesToReadTogether),
+		b.neighboursIn(dst, cyclesToFinishRun, cyclesToFinishLine, cyclesToWriteTogether),
+	}
+	if dst.alignment == b.sector {
+		sides[1] = b.neighboursIn(dst, cyclesToResume, cyclesToResume, 0)
+	} else if dst.run > dst.own {
+		sides[1] = b.neighboursIn(dst, cyclesToResume, cyclesToFinishLine, 0)
+	}
+	dims, contending := b.usualOrder()
+	traffic, least := job.trafficOf(dst), math.Inf(1)
+	permute(dims[:contending], func() {
+		var apart op.Point
+		boxes := int64(1)
+		for _, dim := range dims {
+			apart[dim], boxes = boxes, boxes*b.countAlong(dim)
+		}
+		missed := func(boxes int64) float64 { return 1 - halfLifeBytes/(halfLifeBytes+traffic*float64(boxes)) }
+		cycles := 0.0
+		for _, n := range sides {
+			cycles += n.runEnds * missed(apart[n.cut])
+			cycles += n.lineEnds * (n.acrossNext*missed(apart[n.next]) + (1-n.acrossNext)*missed(apart[n.cut]*b.countAlong(n.cut)))
+			if apart[n.cut] == 1 {
+				cycles += n.together
+			}
+		}
+		if cycles < least {
+			least, b.order = cycles, slices.Clone(dims)
+		}
+	})
+	return b, least
+}
+
+// usualOrder lists the dimensions that have several boxes. The first few are where neighbours share sectors,
+// starting with the shorter of the two in which runs end.
+func (b Box) usualOrder() (dims []int, contending int) {
+	add := func(axes []op.Axis) {
+		for _, axis := range axes {
+			if b.countAlong(axis.Dim) > 1 && !slices.Contains(dims, axis.Dim) {
+				dims = append(dims, axis.Dim)
+			}
+		}
+	}
+	first, second := b.dst[b.cut(b.dst):], b.source[b.cut(b.source):]
+	if b.countAlong(second[0].Dim) < b.countAlong(first[0].Dim) {
+		first, second = second, first
+	}
+	for _, axes := range [][]op.Axis{first[:1], second[:1], first[:min(2, len(first))], second[:min(2, len(second))]} {
+		add(axes)
+	}
+	contending = len(dims)
+	add(b.dst)
+	return dims, contending
+}
+
+// permute visits each order of dims in place, starting with the one that they have.
+func permute(dims []int, visit func()) {
+	if len(dims) <= 1 {
+		visit()
+		return
+	}
+	for i := range dims {
+		dims[0], dims[i] = dims[i], dims[0]
+		permute(dims[1:], visit)
+		dims[0], dims[i] = dims[i], dims[0]
+	}
+}
+
+// corner is where the box starts in a dimension.
+func (b Box) corner(dim int) string {
+	if b.countAlong(dim) == 1 {
+		return "0"
+	}
+	divisor := int64(1)
+	for _, earlier := range b.order[:slices.Index(b.order, dim)] {
+		divisor *= b.countAlong(earlier)
+	}
+	return term{"box", divisor, b.countAlong(dim), b.size[dim]}.text(b.Count())
+}
