@@ -84,6 +84,11 @@ func TestRandomRearrangements(t *testing.T) {
 	verifyEach(t, requests, nil)
 }
 
+func TestBoxesReadOperandsWithWideIndexes(t *testing.T) {
+	problem := "binary 1x3x392 51x3x392 --alg sub --dt bf16:u8:u8 --layout abx8b:abx:abx8b"
+	verifyEach(t, []profiler.Request{fusedOnly(check(problem, "boxed", "BOX_LOCAL_KIB=2", "NVECT=16", "BOX_GROUP_SIZE=32", "INDEX_T=ulong"))}, nil)
+}
+
 // These get whichever kernel the device prefers, with its usual sizes.
 func TestTransposesOfOddSizes(t *testing.T) {
 	var requests []profiler.Request

@@ -40,7 +40,7 @@ func (Moves) gatheringOf(op.Tensor, int64) (gathering, bool) { return gathering{
 func (m Moves) Offset(t op.Tensor) string {
 	var parts []string
 	for joined, joinedExtent := range m.box.extent {
-		place := fmt.Sprintf("MOVE_PLACE%d(row, THIS_ITEM, col)", joined)
+		place := fmt.Sprintf("MOVE_PLACE%d(row, THIS_ITEM, (uint)col)", joined)
 		var terms []term
 		for dim, extent := range t.Shape.Extent() {
 			part, axes := m.box.parts[dim], axesOf(t, dim)
