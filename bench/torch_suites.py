@@ -49,6 +49,11 @@ MEMORY_CASES = [
     "binary {n}x1023x1025 {n}x1023x1025 --alg add --layout abc:acb:acb",
     "binary {n}x1023x1025 {n}x1023x1025 --alg add --layout abc:abc:acb",
     "reorder {n}x25x33x35x37 --layout abcde:edcab",
+    "reorder 343x{n}x13x235 --layout abcd:dcba",
+    "activation {n}x1023x1025 --alg relu --layout abc:acb",
+    "binary {n}x1023x1025 1023x1 --alg add --layout abc:abc:acb",
+    "binary {n}x85x111x111 85x1x1 --alg add --layout abcd:abcd:acdb",
+    "binary {n}x100x97x97 {n}x100x97x97 --alg add --layout acdb:aBcd16b:abcd",
 ]
 
 

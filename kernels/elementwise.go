@@ -71,7 +71,7 @@ func (p *planner) planBest(job elementwiseJob) {
 }
 
 // finish generates all that does not depend on how the kernel walks its tensors.
-func (j elementwiseJob) finish(k *gen.Kernel, space gen.Space, reads gen.Addressing, tiled [2]bool, walk string) {
+func (j elementwiseJob) finish(k *gen.Kernel, space gen.Space, reads gen.Addressing, tiled [2]bool, walk ...string) {
 	k.Define(gen.FromProblem, "SOURCE_COUNT", len(j.sources))
 	k.Define(gen.FromProblem, "SOURCE_ARGS", strings.Join(sourceNames[:len(j.sources)], ", "))
 	k.Define(gen.FromVariant, "SRC0_TILED", tiled[0])
@@ -86,7 +86,7 @@ func (j elementwiseJob) finish(k *gen.Kernel, space gen.Space, reads gen.Address
 	j.describeLayouts(k)
 	k.Epilogue(gen.Epilogue{Space: space, Reads: reads, In: j.defineMainOp(k), First: j.stage.First, Steps: j.stage.Steps})
 	j.launch.Output = j.out
-	j.add(j.launch, k, string(j.kind)+".cl", walk)
+	j.add(j.launch, k, append([]string{string(j.kind) + ".cl"}, walk...)...)
 }
 
 func (j elementwiseJob) onlyCopies() bool {

@@ -19,25 +19,40 @@ const (
 	driverLocalBytes = 64
 )
 
-// findRearranged says which sources go through boxes. One in another layout than the destination's
-// leads, by preference one that streams badly, and a second follows if it is laid out alike.
-func (j elementwiseJob) findRearranged() (lead op.Tensor, boxed [2]bool) {
+// How a walk through the destination would have to read a source, from best to worst.
+const (
+	inStep = iota
+	inSectors
+	inVectors
+	inElements
+)
+
+func (j elementwiseJob) reading(source op.Tensor) int {
+	switch {
+	case j.isBroadcast(source) || slices.Equal(source.Axes, j.out.Axes):
+		return inStep
+	case gen.Streams(source, j.out, j.vectorLanes()):
+		return inSectors
+	case gen.Gathers(source, j.out, j.vectorLanes()):
+		return inElements
+	}
+	return inVectors
+}
+
+// findRearranged says which sources go through boxes: the one that reads worst, and another if it
+// is laid out alike or would be gathered. They are needed unless it reads in whole sectors.
+func (j elementwiseJob) findRearranged() (boxed [2]bool, needed bool) {
 	sources := j.sources[:min(2, len(j.sources))]
-	differs := func(t op.Tensor) bool { return !j.isBroadcast(t) && !slices.Equal(t.Axes, j.out.Axes) }
-	first := slices.IndexFunc(sources, func(t op.Tensor) bool { return differs(t) && !gen.Streams(t, j.out, j.vectorLanes()) })
-	if first < 0 {
-		first = slices.IndexFunc(sources, differs)
-	}
+	worst := slices.MaxFunc(sources, func(a, b op.Tensor) int { return j.reading(a) - j.reading(b) })
 	for i, source := range sources {
-		if boxed[i] = first >= 0 && differs(source) && slices.Equal(source.Axes, sources[first].Axes); boxed[i] {
-			lead = sources[first]
-		}
+		reading := j.reading(source)
+		boxed[i] = reading == inElements || reading > inStep && slices.Equal(source.Axes, worst.Axes)
 	}
-	return lead, boxed
+	return boxed, j.reading(worst) > inSectors
 }
 
 func (j elementwiseJob) boxedRefusal() string {
-	if _, boxed := j.findRearranged(); boxed == [2]bool{} || j.out.Shape.Elements() == 1 {
+	if boxed, _ := j.findRearranged(); boxed == [2]bool{} || j.out.Shape.Elements() == 1 {
 		return "needs a full-size source in another layout than the destination's"
 	}
 	return j.oddBlockRefusal()
@@ -48,9 +63,9 @@ func (j elementwiseJob) boxedPriority() (int, string) {
 	if j.onCPU() || j.out.Stored() < fewestBoxed {
 		return low, "pays only for large tensors on a GPU"
 	}
-	lead, boxed := j.findRearranged()
+	boxed, needed := j.findRearranged()
 	sheets, tiled, isTransposed := j.findTransposition()
-	if boxed == [2]bool{} || gen.Streams(lead, j.out, j.vectorLanes()) || isTransposed && tiled == boxed && j.fillsTiles(sheets, lead) {
+	if !needed || isTransposed && tiled == boxed && j.fillsTiles(sheets, j.sources[slices.Index(boxed[:], true)]) {
 		return low, "is not needed where the layouts meet in whole vectors"
 	}
 	return high, "rearranges odd sizes and small blocks in local memory"
@@ -59,14 +74,13 @@ func (j elementwiseJob) boxedPriority() (int, string) {
 // boxing is what goes through a kernel's boxes, and what does not.
 type boxing struct {
 	elementwiseJob
-	lead          op.Tensor
 	boxed         [2]bool
 	carried, rest []op.Tensor
 }
 
 func (j elementwiseJob) newBoxing() boxing {
 	b := boxing{elementwiseJob: j}
-	b.lead, b.boxed = j.findRearranged()
+	b.boxed, _ = j.findRearranged()
 	for i, source := range j.sources {
 		if i < len(b.boxed) && b.boxed[i] {
 			b.carried = append(b.carried, source)
@@ -80,50 +94,33 @@ func (j elementwiseJob) newBoxing() boxing {
 	return b
 }
 
-// computesFirst reports whether the result needs nothing but two boxed sources, and so can travel in their place.
-func (b boxing) computesFirst() bool {
-	return len(b.carried) == 2 && len(b.rest) == 0 && b.out.Type.Size() <= widestElement(b.carried...)
-}
-
-// computesMoving reports whether the result needs only one boxed source and broadcast operands. Elements
-// move one by one, so there they need no unpacking, and an operand no gathering.
-func (b boxing) computesMoving() bool {
-	return len(b.carried) == 1 && len(b.streamed()) == 2
-}
-
-func (b boxing) bestBox(lanes, localBytes, groupSize int64) (box gen.Box, cycles float64) {
-	job := gen.BoxJob{
-		ImageBytes: localBytes - driverLocalBytes, GroupSize: groupSize, ComputeUnits: b.device.ComputeUnits,
-		Sources: int64(len(b.carried)), DstBytes: b.out.Type.Size(),
-	}
-	for _, source := range b.carried {
-		job.SourceBytes += source.Type.Size()
-	}
-	moved := b.lead
+// computing is on the move where it can be: single elements need no unpacking, and a broadcast operand no gathering.
+func (b boxing) computing() gen.Computing {
 	switch {
 	case b.onlyCopies():
-	case b.computesMoving():
-		return gen.NewBox(moved, b.out, lanes).ComputingOnTheMove(b.out.Type, b.rest).Best(job)
-	case b.computesFirst():
-		job.ComputesFirst, moved.Type = true, b.out.Type
-	default:
-		// A second source has images of its own.
-		job.ComputesLast, job.ImageBytes = true, job.ImageBytes*moved.Type.Size()/job.SourceBytes
+		return gen.Copying
+	case len(b.streamed()) == 2:
+		return gen.OnTheMove
+	case len(b.carried) == 2 && len(b.rest) == 0 && slices.Equal(b.carried[0].Axes, b.carried[1].Axes) && b.out.Type.Size() <= widestElement(b.carried...):
+		return gen.First
 	}
-	return gen.NewBox(moved, b.out, lanes).Best(job)
+	return gen.Last
 }
 
 // chooseBox also tries wider vectors for bytes, which need fewer addresses, unless a chain must hold them in registers.
-func (b boxing) chooseBox(localBytes, groupSize int64) (box gen.Box, lanes int64) {
+func (b boxing) chooseBox(room gen.Room) (box gen.Box, lanes int64) {
+	best := func(lanes int64) (gen.Box, float64) {
+		return gen.NewBox(b.carried, b.out, lanes, b.computing(), b.rest).Best(room)
+	}
 	usual := b.vectorLanes()
-	box, cycles := b.bestBox(usual, localBytes, groupSize)
-	if widestElement(b.streamed()...) == 1 && (len(b.stage.Steps) == 0 || b.computesMoving()) {
-		if wider, widerCycles := b.bestBox(2*usual, localBytes, groupSize); widerCycles < cycles {
+	box, cycles := best(usual)
+	if widestElement(b.streamed()...) == 1 && (len(b.stage.Steps) == 0 || !b.computing().InPlace()) {
+		if wider, widerCycles := best(2 * usual); widerCycles < cycles {
 			box, usual = wider, 2*usual
 		}
 	}
 	if lanes = b.tunable("NVECT", usual, powersOfTwo(16)...); lanes != usual {
-		box, _ = b.bestBox(lanes, localBytes, groupSize)
+		box, _ = best(lanes)
 	}
 	return box, lanes
 }
@@ -131,7 +128,7 @@ func (b boxing) chooseBox(localBytes, groupSize int64) (box gen.Box, lanes int64
 // capsRegisters reports whether a kernel that holds whole vectors has so little else to hold that an
 // H100's compiler can be kept to the registers of a full multiprocessor.
 func (b boxing) capsRegisters() bool {
-	return b.device.ComputeCapability == 90 && !b.computesMoving() && len(b.stage.Steps) == 0 && widestElement(b.streamed()...) == 1
+	return b.device.ComputeCapability == 90 && b.computing().InPlace() && len(b.stage.Steps) == 0 && widestElement(b.streamed()...) == 1
 }
 
 func (j elementwiseJob) planBoxes() {
@@ -140,11 +137,13 @@ func (j elementwiseJob) planBoxes() {
 	localKiB := j.tunable("BOX_LOCAL_KIB", min(boxLocalKiB, j.device.LocalBytes>>10), offered...)
 	vectorsEach := ints.CeilPowerOfTwo(ints.CeilDiv(j.out.Stored(), j.vectorLanes()*j.device.ComputeUnits))
 	groupSize := j.tunable("BOX_GROUP_SIZE", j.groupSize(min(boxGroupSize, max(vectorsEach, 2*fewestVectors))), powersOfTwo(j.device.MaxGroupSize)...)
-	box, lanes := b.chooseBox(localKiB<<10, groupSize)
+	box, lanes := b.chooseBox(gen.Room{
+		LocalBytes: localKiB<<10 - driverLocalBytes, GroupSize: groupSize, ComputeUnits: j.device.ComputeUnits, CapsRegisters: b.capsRegisters(),
+	})
 
-	k, reads := gen.New(lanes), gen.Addressing(gen.Flat(j.out))
-	if b.computesMoving() {
-		k, reads = gen.New(1), box.Moves()
+	k, reads, images := gen.New(1), gen.Addressing(box.Moves()), "box_two_images.cl"
+	if b.computing().InPlace() {
+		k, reads, images = gen.New(lanes), gen.Flat(j.out), "box_in_place.cl"
 	}
 	for i, through := range b.boxed {
 		if through {
@@ -153,11 +152,9 @@ func (j elementwiseJob) planBoxes() {
 	}
 	k.WordStorer(j.out, lanes)
 	k.DefineBox(box, groupSize)
-	k.Define(gen.FromLayout, "SRC_ELEMENTS", b.lead.Stored())
 	k.Define(gen.FromVariant, "NVECT", lanes)
-	k.Define(gen.FromVariant, "COMPUTES_FIRST", b.computesFirst())
-	k.Define(gen.FromVariant, "COMPUTES_MOVING", b.computesMoving())
-	k.Define(gen.FromProblem, "ONLY_COPIES", b.onlyCopies())
+	k.Define(gen.FromVariant, "COMPUTES_FIRST", b.computing() == gen.First)
+	k.Define(gen.FromVariant, "COMPUTES_MOVING", b.computing() == gen.OnTheMove)
 	k.Define(gen.FromVariant, "BOX_LOCAL_KIB", localKiB)
 	k.Define(gen.FromVariant, "BOX_GROUP_SIZE", groupSize)
 	k.Define(gen.FromVariant, "CAPS_REGISTERS", b.capsRegisters())
@@ -165,5 +162,5 @@ func (j elementwiseJob) planBoxes() {
 		j.launch.BuildOptions = "-cl-nv-maxrregcount=32"
 	}
 	j.launch.Grid = device.Grid{Groups: box.Count(), GroupSize: groupSize}
-	j.finish(k, gen.Flat(j.out), reads, b.boxed, "rearrange.cl")
+	j.finish(k, gen.Flat(j.out), reads, b.boxed, images, "rearrange.cl")
 }

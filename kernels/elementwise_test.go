@@ -33,19 +33,35 @@ func TestLayoutChangesGetTheKernelThatSuitsThem(t *testing.T) {
 	}
 }
 
+func TestASecondLayoutIsBoxedOnlyIfItWouldBeGathered(t *testing.T) {
+	for layout, want := range map[string]string{
+		"acdb:aBcd16b:abcd": "1 1", "acdb:acdb:abcd": "1 1", "abcd:acdb:aBcd16b": "1 0", "acdb:abcd:aBcd16b": "0 1", "abcd:acdb:abcd": "0 1",
+	} {
+		problem := "binary 9x64x56x56 9x64x56x56 --alg add --dt i8 --layout " + layout
+		if main := plan(t, problem, gpu, Options{}).main(); main.Variant != "boxed" || main.macros("SRC0_TILED SRC1_TILED") != want {
+			t.Errorf("%s: %s carries %s, want %s", layout, main.Variant, main.macros("SRC0_TILED SRC1_TILED"), want)
+		}
+	}
+}
+
 func TestBoxesFitLocalMemoryAndFillTheDevice(t *testing.T) {
 	small := gpu
 	small.LocalBytes = 32 << 10
 	for _, types := range []string{"i8", "f16", "f32", "i64"} {
 		for _, shape := range []string{"3x3x90001", "9x129x9001", "99999x5x7", "2x1023x1025"} {
-			for _, layout := range []string{"abc:abc:acb", "acb:acb:aBc16b"} {
-				problem := fmt.Sprintf("binary %[1]s %[1]s --alg add --dt %s --layout %s --post bias", shape, types, layout)
-				main := plan(t, problem, small, Options{}).main()
-				var source, dst, lanes int64
-				if _, err := fmt.Sscan(main.macros("SRC_IMAGE_VECTORS DST_IMAGE_VECTORS NVECT"), &source, &dst, &lanes); err != nil {
+			for problem, images := range map[string]func(source, second, dst int64) int64{
+				"reorder %[1]s --layout abc:acb":                       func(source, _, dst int64) int64 { return source + dst },
+				"binary %[1]s %[1]s --alg add --layout abc:acb:acb":    func(source, _, dst int64) int64 { return max(source, dst) },
+				"binary %[1]s %[1]s --alg add --layout acb:cab:aBc16b": func(source, second, dst int64) int64 { return max(source, dst) + max(second, dst) },
+			} {
+				problem = fmt.Sprintf(problem, shape) + " --post bias --dt " + types
+				main := plan(t, problem, small, Options{Variant: "boxed"}).main()
+				var lanes, dst, source, second int64
+				last := map[bool]string{true: " SECOND_IMAGE_VECTORS", false: " SRC_IMAGE_VECTORS"}[strings.Contains(problem, "cab")]
+				if _, err := fmt.Sscan(main.macros("NVECT DST_IMAGE_VECTORS SRC_IMAGE_VECTORS"+last), &lanes, &dst, &source, &second); err != nil {
 					t.Fatal(err)
 				}
-				if bytes := 2 * (source + dst) * lanes * main.Output.Type.Size(); bytes >= small.LocalBytes || main.Grid.Groups < small.ComputeUnits*3/4 {
+				if bytes := images(source, second, dst) * lanes * main.Output.Type.Size(); bytes >= small.LocalBytes || main.Grid.Groups < small.ComputeUnits*3/4 {
 					t.Errorf("%s: %d groups take %d bytes each", problem, main.Grid.Groups, bytes)
 				}
 			}
@@ -53,11 +69,12 @@ func TestBoxesFitLocalMemoryAndFillTheDevice(t *testing.T) {
 	}
 }
 
-// A sector that two boxes share is slow to write, so short lines are not cut, and short runs get a halo.
+// A sector that two boxes share is slow to write, so short runs get a halo, and short rows are spliced.
 func TestBoxesShareFewSectors(t *testing.T) {
 	for problem, leastBytes := range map[string]int64{
 		"reorder 512x101x99x105 --layout abcd:adcb --dt f16":                               260,
 		"reorder 1024x1023x1025 --layout abc:acb --dt i8":                                  260,
+		"reorder 798x53x321x79 --layout abcd:dcba --dt i8":                                 4096,
 		"binary 500x129x127x131 500x129x127x131 --alg add --layout abcd:abcd:adcb --dt i8": 174,
 	} {
 		main := plan(t, problem, gpu, Options{}).main()

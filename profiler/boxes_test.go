@@ -1,11 +1,13 @@
 package profiler_test
 
 import (
+	"fmt"
 	"strconv"
 	"strings"
 	"testing"
 
 	"gputop/device"
+	"gputop/kernels/op"
 	"gputop/profiler"
 )
 
@@ -22,27 +24,30 @@ var boxCases = []boxCase{
 	{"reorder 2x515x41 --layout abc:acb --dt i8 --post add", "DST_OWN < DST_RUN"},
 	{"reorder 3x37x301 --layout acb:abc --dt f16:f32 --post bias", "DST_OWN < DST_RUN"},
 	{"reorder 1x2001x19 --layout aBc16b:acb --dt u8:i16", "DST_OWN < DST_RUN"},
-	// A halo that is cut short of a whole row, with operands that vary along the row and across it.
-	{"reorder 1x75x41x25 --layout abcd:adcb --dt f16 --post bias,mul:41x1", "MOVE_TO has ?"},
-	{"reorder 75x41x25 --layout abc:cba --dt i16 --post add", "MOVE_TO has ?"},
+	// Seams, one or several to a box, with operands that vary along the rows and across them.
+	{"reorder 1x75x41x25 --layout abcd:adcb --dt f16 --post bias,mul:41x1", "SRC_SEAMS has >="},
+	{"reorder 1x35x41x25 --layout abcd:adcb --dt f16 --post add", "SRC_SEAMS has ) / 35"},
 	// Many sheets in one run, which ends inside a vector.
 	{"reorder 301x5x7 --layout abc:acb --dt i8", "DST_ALIGNMENT < NVECT"},
 	// Runs that count through two axes.
 	{"reorder 301x3x5x3 --layout abcd:dcba --dt u8", "1 < DST_PERIOD"},
 	// Padding on one side and the other, of which the box moves none, and padding in the last box only.
-	{"reorder 9x21x5x7 --layout abcd:aBcd16b --dt i8 --post exp", "SRC_ELEMENTS < DST_COLS"},
-	{"reorder 19x21x3x3 --layout ABcd16b16a:acdb --dt f16", "DST_COLS < SRC_ELEMENTS"},
-	{"reorder 1x1001x19 --layout abc:aBc16b --dt i8 --post bias,exp", "HAS_MOVE has box"},
+	{"reorder 9x21x5x7 --layout abcd:aBcd16b --dt i8 --post exp", "SRC0_ELEMENTS < DST_COLS"},
+	{"reorder 19x21x3x3 --layout ABcd16b16a:acdb --dt f16", "DST_COLS < SRC0_ELEMENTS"},
+	{"reorder 1x1001x19 --layout abc:aBc16b --dt i8 --post bias,exp", "SRC_HAS_MOVE has box"},
 	// Operands that vary in one of two joined dimensions, and one that has blocks and comes first.
 	{"reorder 2x19x23x29 --layout abcd:acdb --dt i8:f16 --post add:23x1,mul:29,sub:23x29", "POST0_OFFSET_AT has /"},
 	{"binary 1x21x1x1 3x21x5x37 --alg sub --layout aBcd16b:abcd:acdb --dt f16:i8:u8", "0 < COMPUTES_MOVING"},
 	// Two sources in one box, as their result and apart.
 	{"binary 3x19x203 3x19x203 --alg sub --layout abc:abc:acb --dt i16:u8:i8 --post relu", "0 < COMPUTES_FIRST"},
 	{"binary 3x19x203 3x19x203 --alg sub --layout abc:abc:acb --dt i8:i16:i8 --post bias", "COMPUTES_FIRST < SRC1_TILED"},
+	// Two sources in two layouts, with blocks and with seams.
+	{"binary 2x21x9x23 2x21x9x23 --alg sub --layout acdb:aBcd16b:abcd --dt i8", "SECOND_RUN < SRC_RUN"},
+	{"binary 67x9x5x7 67x9x5x7 --alg sub --layout abcd:abdc:dcba --dt f16:u8:f32", "SECOND_SEAMS has box"},
 }
 
 func (c boxCase) isTakenBy(t *testing.T, kernel profiler.Kernel) bool {
-	words := strings.Fields(c.path)
+	words := strings.SplitN(c.path, " ", 3)
 	if words[1] == "has" {
 		return strings.Contains(macro(kernel, words[0]), words[2])
 	}
@@ -87,6 +92,19 @@ func TestRandomRearrangements(t *testing.T) {
 func TestBoxesReadOperandsWithWideIndexes(t *testing.T) {
 	problem := "binary 1x3x392 51x3x392 --alg sub --dt bf16:u8:u8 --layout abx8b:abx:abx8b"
 	verifyEach(t, []profiler.Request{fusedOnly(check(problem, "boxed", "BOX_LOCAL_KIB=2", "NVECT=16", "BOX_GROUP_SIZE=32", "INDEX_T=ulong"))}, nil)
+}
+
+// Splicing needs two middling axes that lie apart in the source, which random shapes seldom have.
+func TestRandomPermutations(t *testing.T) {
+	d := newDice(6, 0)
+	var requests []profiler.Request
+	for range *cases / 2 {
+		shape := op.Shape{32 + d.Int64N(90), 32 + d.Int64N(40), 2 + d.Int64N(9), 9 + d.Int64N(40)}
+		types, layout := d.pick("i8", "u8:f16", "f16", "f32:i8"), d.pick("abcd:dcba", "abcd:adcb", "abcd:dbca", "abdc:dcab", "cabd:cdab")
+		problem := fmt.Sprintf("reorder %s --dt %s --layout %s%s", shape, types, layout, d.pick("", d.chain(shape)))
+		requests = append(requests, fusedOnly(check(problem, "boxed", "BOX_LOCAL_KIB="+d.pick("8", "32"))))
+	}
+	verifyEach(t, requests, nil)
 }
 
 // These get whichever kernel the device prefers, with its usual sizes.

@@ -185,9 +185,9 @@ func (d dice) rearrangement(elements int64) profiler.Request {
 		}
 		elements /= shape[dim]
 	}
-	from, to := "", ""
-	for sameOrder := true; sameOrder || strings.Contains(from+to, "3"); {
-		from, to = d.layout(len(shape)), d.layout(len(shape))
+	var from, to, third string
+	for sameOrder := true; sameOrder || strings.Contains(from+to+third, "3"); {
+		from, to, third = d.layout(len(shape)), d.layout(len(shape)), d.layout(len(shape))
 		plain := strings.NewReplacer("abx", "abcd"[:len(shape)])
 		sameOrder = plain.Replace(from) == plain.Replace(to)
 	}
@@ -197,7 +197,7 @@ func (d dice) rearrangement(elements int64) profiler.Request {
 	if d.IntN(3) == 0 {
 		first := d.broadcastOf(shape)
 		first = append(slices.Repeat(op.Shape{1}, len(shape)-len(first)), first...)
-		problem = fmt.Sprintf("binary %s %s --alg sub --dt %s:%s --layout %s:%s:%s", d.pick(shape.String(), first.String()), shape, d.pick(allTypes...), types, d.pick(from, to), from, to)
+		problem = fmt.Sprintf("binary %s %s --alg sub --dt %s:%s --layout %s:%s:%s", d.pick(shape.String(), first.String()), shape, d.pick(allTypes...), types, d.pick(from, to, third), from, to)
 	}
 	options := []string{"boxed", "BOX_LOCAL_KIB=" + d.pick("2", "4", "16")}
 	if d.IntN(3) == 0 {

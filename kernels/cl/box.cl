@@ -1,128 +1,53 @@
-// A box's images in local memory, and the ways into, between and out of them.
+// Where a box lies in its sources and their images, and how work-items share its vectors and moves.
 //
-// The result is computed where that is cheapest. COMPUTES_FIRST does it before the source's image,
-// which halves the moves for two sources. COMPUTES_MOVING does it between the images, with LANES 1.
-// Otherwise it comes last, and a second source that goes through boxes has a pair of images to itself.
+// A `side` is the prefix of a tensor's macros: SRC for the first source that goes through boxes,
+// SECOND for another, or DST. A source's offsets jump at seams, where the box enters another row.
 
 #include "sources.cl"
-
-#define COMPUTES_LAST (!COMPUTES_FIRST && !COMPUTES_MOVING)
-#define HAS_SECOND (SRC0_TILED && SRC1_TILED && COMPUTES_LAST)
-// Longer batches hold other groups' loads up.
-#define MOVES_IN_FLIGHT (COMPUTES_MOVING && !ONLY_COPIES ? 4 : 2)
 
 #if SRC0_TILED
 #define LEAD SRC0
 #define LEAD_OF(sources) (sources).src0
+#define LOAD_LEAD(at) load_src0_words(src0, at)
 #else
 #define LEAD SRC1
 #define LEAD_OF(sources) (sources).src1
-#endif
-
-// FROM and TO name the tensors whose types the two images have.
-#if COMPUTES_FIRST
-#define FROM DST
-#else
-#define FROM LEAD
-#endif
-#if COMPUTES_LAST
-#define TO LEAD
-#else
-#define TO DST
+#define LOAD_LEAD(at) load_src1_words(src1, at)
 #endif
 
 #define TYPE_OF(tensor) PASTE(tensor, _DATA_T, )
 #define WORDS_OF(tensor) PASTE(tensor, _WORDS_T, )
-
-typedef struct {
-  WORDS_OF(FROM) from[SRC_IMAGE_VECTORS];
-  WORDS_OF(TO) to[DST_IMAGE_VECTORS];
-#if HAS_SECOND
-  SRC1_WORDS_T second_from[SRC_IMAGE_VECTORS], second_to[DST_IMAGE_VECTORS];
-#endif
-} images_t;
-
 #define ELEMENTS(tensor, image) ((__local TYPE_OF(tensor) *)(image))
 #define WORDS(tensor, image, slot) (*(__local WORDS_OF(tensor) *)(ELEMENTS(tensor, image) + (slot)))
-#define LANES_AT(tensor, image, slot, count) \
-  ((count) == NVECT ? AS(TYPE_OF(tensor), WORDS(tensor, image, slot)) : (VEC(TYPE_OF(tensor)))(ELEMENTS(tensor, image)[slot]))
 
-typedef struct {
-#if SRC0_TILED
-  SRC0_WORDS_T src0;
-#endif
-#if SRC1_TILED
-  SRC1_WORDS_T src1;
-#endif
-} fetched_t;
+// The run is `first + later`. Unrolling makes `first` a constant.
+typedef struct { uint first, later, place; } task_t;
 
-INLINE fetched_t fetch(SOURCE_PARAMS, INDEX_T at) {
-  fetched_t fetched;
-#if SRC0_TILED
-  fetched.src0 = load_src0_words(src0, at);
-#endif
-#if SRC1_TILED
-  fetched.src1 = load_src1_words(src1, at);
-#endif
-  return fetched;
+INLINE bool find_task(uint done, uint item, uint runs, uint places, task_t *task) {
+  const uint at = done % places + item;
+  *task = runs == 1 ? (task_t){0, 0, done + item} : (task_t){done / places, at / places, at % places};
+  return done + BOX_GROUP_SIZE <= runs * places || done + item < runs * places;
 }
 
-INLINE void stash(__local images_t *images, uint slot, fetched_t fetched) {
-#if COMPUTES_FIRST
-  const sources_t sources = {AS(SRC0_DATA_T, fetched.src0), AS(SRC1_DATA_T, fetched.src1)};
-  WORDS(FROM, images->from, slot) = PASTE(as_, DST_WORDS_T, )(FUSED_OPS_CALC(main_op(sources), FUSED_OPS_PRELOAD(0, 0, 0)));
-#else
-  WORDS(FROM, images->from, slot) = LEAD_OF(fetched);
-#endif
-#if HAS_SECOND
-  WORDS(SRC1, images->second_from, slot) = fetched.src1;
-#endif
-}
+// Shares `places` in each of `runs` among `items` work-items.
+#define FOR_EACH_TASK(runs, places, items)                                             \
+  UNROLL_ON_GPU for (uint pass = 0; pass < CEIL_DIV((runs) * (places), items); pass++) \
+    if (find_task(pass * (items), item, runs, places, &task))
+// Offsets add up over whole periods, which leaves the item's part the same in every pass.
+#define OF_RUN(side, offset, type) \
+  (task.first % side##_PERIOD ? side##_##offset((type)(task.first + task.later)) : side##_##offset((type)task.first) + side##_##offset((type)task.later))
 
-#define MOVED_FROM(tensor, image) (HAS_MOVE(box, item, move) ? (ELEMENTS(tensor, image) + (src_skew + ITEM_FROM(item, move)))[MOVE_FROM(move)] : 0)
-#define MOVED_TO(tensor, image) (ELEMENTS(tensor, image) + (dst_skew + ITEM_TO(item, move)))[MOVE_TO(move)]
-#define FOR_EACH_MOVE UNROLL for (uint i = 0, move = first; i < MOVES_IN_FLIGHT; i++, move++) if (move < MOVES)
+#define SKEW(side) (side##_ALIGNMENT < NVECT ? (uint)(side##_BOX_AT(box) % NVECT) : 0)
 
-// Makes one work-item's moves. Reads go out in batches, since a compiler will not move one past a write.
-INLINE void move_across(__local images_t *images, INDEX_T box, uint item, uint src_skew, uint dst_skew, SOURCE_PARAMS FUSED_OPS_PARAMS) {
-  UNROLL_ON_GPU for (uint first = 0; first < MOVES; first += MOVES_IN_FLIGHT) {
-    TYPE_OF(TO) held[MOVES_IN_FLIGHT];
-#if HAS_SECOND
-    SRC1_DATA_T second[MOVES_IN_FLIGHT];
-#endif
-    FOR_EACH_MOVE {
-      const TYPE_OF(FROM) element = MOVED_FROM(FROM, images->from);
-#if COMPUTES_MOVING
-      sources_t sources = load_sources(SOURCE_ARGS, box, move, 1);
-      LEAD_OF(sources) = element;
-      held[i] = FUSED_OPS_CALC(main_op(sources), FUSED_OPS_PRELOAD(box, move, 1));
-#else
-      held[i] = element;
-#endif
-#if HAS_SECOND
-      second[i] = MOVED_FROM(SRC1, images->second_from);
-#endif
-    }
-    FOR_EACH_MOVE if (HAS_MOVE(box, item, move)) {
-      MOVED_TO(TO, images->to) = held[i];
-#if HAS_SECOND
-      MOVED_TO(SRC1, images->second_to) = second[i];
-#endif
-    }
-  }
-}
+// A box may reach past a source's edge. What it reads there is never stored.
+#define FETCHES(side) CEIL_DIV(side##_RUNS * side##_RUN_VECTORS, side##_BUSY_ITEMS)
+#define FOR_EACH_FETCH(side) FOR_EACH_TASK(side##_RUNS, side##_RUN_VECTORS, side##_BUSY_ITEMS)
+#define SEAMS(side) side##_SEAMS(box, task.first + task.later)
+#define FETCH_AT(side)                                                                                           \
+  ((side##_BOX_AT(box) + OF_RUN(side, RUN_AT, INDEX_T) + SEAMS(side) * side##_SEAM_JUMP + task.place * NVECT) & \
+   (INDEX_T)(side##_ALIGNMENT < NVECT ? -NVECT : -1))
+#define FETCH_SLOT(side) ((SKEW(side) + OF_RUN(side, RUN_SLOT, uint) + SEAMS(side) * side##_SEAM_SHIFT + task.place * NVECT) & -NVECT)
 
-// Writes an aligned vector, or one element if count is 1.
-INLINE void write_out(__local images_t *images, uint slot, INDEX_T at, int count, SOURCE_PARAMS, __global DST_DATA_T *restrict dst FUSED_OPS_PARAMS) {
-#if COMPUTES_LAST
-  sources_t sources = load_sources(SOURCE_ARGS, 0, at, count);
-  LEAD_OF(sources) = LANES_AT(TO, images->to, slot, count);
-#if HAS_SECOND
-  sources.src1 = LANES_AT(SRC1, images->second_to, slot, count);
-#endif
-  store_dst(dst, 0, at, count, FUSED_OPS_CALC(main_op(sources), FUSED_OPS_PRELOAD(0, at, count)));
-#else
-  if (count == NVECT) STORE_DST_WORDS(WORDS(TO, images->to, slot), dst + at);
-  else dst[at] = ELEMENTS(TO, images->to)[slot];
-#endif
-}
+#define HAS_MOVE(side) side##_HAS_MOVE(box, item, move)
+#define MOVED_FROM(side, elements) (HAS_MOVE(side) ? ((elements) + (SKEW(side) + side##_ITEM_FROM(box, item, move)))[side##_MOVE_FROM(move)] : 0)
+#define MOVED_TO(side, elements) ((elements) + (SKEW(DST) + side##_ITEM_TO(item)))[side##_MOVE_TO(move)]

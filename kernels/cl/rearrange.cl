@@ -4,6 +4,7 @@
 // elements, and in the destination as DST_RUNS of DST_RUN. Local memory holds an image of each.
 // Aligned vectors fill the first, single elements move to the second, and aligned vectors leave
 // it. So global memory sees only whole vectors, and a move needs no arithmetic.
+// box_two_images.cl or box_in_place.cl comes first, and supplies carry and write_out.
 //
 // A destination's run is part of a line of DST_LINE. Past DST_OWN it is a halo, which overlaps
 // the next box. A box with a halo writes the sectors that start in its own part.
@@ -13,24 +14,6 @@
 #include "box.cl"
 
 #define HAS_HALO (DST_RUN > DST_OWN)
-#define LAST_SRC_VECTOR ((SRC_ELEMENTS - 1) / NVECT * NVECT)
-
-// The run is `first + later`. Unrolling makes `first` a constant.
-typedef struct { uint first, later, place; } task_t;
-
-INLINE bool find_task(uint done, uint item, uint runs, uint places, task_t *task) {
-  const uint at = done % places + item;
-  *task = runs == 1 ? (task_t){0, 0, done + item} : (task_t){done / places, at / places, at % places};
-  return done + BOX_GROUP_SIZE <= runs * places || done + item < runs * places;
-}
-
-// Shares `places` in each of `runs` among `items` work-items.
-#define FOR_EACH_TASK(runs, places, items)                                             \
-  UNROLL_ON_GPU for (uint pass = 0; pass < CEIL_DIV((runs) * (places), items); pass++) \
-    if (find_task(pass * (items), item, runs, places, &task))
-// Offsets add up over whole periods, which leaves the item's part the same in every pass.
-#define OF_RUN(side, offset, type) \
-  (task.first % side##_PERIOD ? side##_##offset((type)(task.first + task.later)) : side##_##offset((type)task.first) + side##_##offset((type)task.later))
 
 // NVIDIA ignores a limit on registers where a kernel states its group's size.
 __kernel
@@ -39,28 +22,12 @@ __attribute__((reqd_work_group_size(BOX_GROUP_SIZE, 1, 1)))
 #endif
 void rearrange(SOURCE_PARAMS, __global DST_DATA_T *restrict dst FUSED_OPS_PARAMS) {
   __local images_t images;
-  const INDEX_T box = get_group_id(0), src_box = SRC_BOX_AT(box), dst_box = DST_BOX_AT(box);
-  const uint item = THIS_ITEM;
-  const uint src_skew = SRC_ALIGNMENT < NVECT ? src_box % NVECT : 0, dst_skew = DST_ALIGNMENT < NVECT ? dst_box % NVECT : 0;
+  const INDEX_T box = get_group_id(0), dst_box = DST_BOX_AT(box);
+  const uint item = THIS_ITEM, dst_skew = SKEW(DST);
+  carry(&images, box, item, SOURCE_ARGS FUSED_OPS_ARGS);
+  barrier(CLK_LOCAL_MEM_FENCE);
+
   task_t task;
-
-  // A box may reach past the source's edge. What it reads there is never stored.
-  if (item < SRC_BUSY_ITEMS) {
-    fetched_t fetched[CEIL_DIV(SRC_RUNS * SRC_RUN_VECTORS, SRC_BUSY_ITEMS)];
-    FOR_EACH_TASK(SRC_RUNS, SRC_RUN_VECTORS, SRC_BUSY_ITEMS) {
-      const INDEX_T wanted = src_box + OF_RUN(SRC, RUN_AT, INDEX_T) + task.place * NVECT;
-      fetched[pass] = fetch(SOURCE_ARGS, min(SRC_ALIGNMENT < NVECT ? wanted & -NVECT : wanted, (INDEX_T)LAST_SRC_VECTOR));
-    }
-    FOR_EACH_TASK(SRC_RUNS, SRC_RUN_VECTORS, SRC_BUSY_ITEMS)
-      stash(&images, (src_skew + OF_RUN(SRC, RUN_SLOT, uint) + task.place * NVECT) & -NVECT, fetched[pass]);
-  }
-  // Nothing moves into the destination's padding.
-  if (DST_IS_PADDED && !COMPUTES_LAST) FOR_EACH_TASK(1, DST_IMAGE_VECTORS, BOX_GROUP_SIZE) images.to[task.place] = 0;
-  barrier(CLK_LOCAL_MEM_FENCE);
-
-  if (item < MOVING_ITEMS) move_across(&images, box, item, src_skew, dst_skew, SOURCE_ARGS FUSED_OPS_ARGS);
-  barrier(CLK_LOCAL_MEM_FENCE);
-
   const INDEX_T before = DST_LINE_BEFORE(box);
   const uint length = DST_LINE % DST_OWN || HAS_HALO ? min((INDEX_T)DST_LINE - before, (INDEX_T)DST_RUN) : DST_RUN;
   const bool starts_ragged = !HAS_HALO || before == 0, ends_ragged = !HAS_HALO || DST_LINE - before <= DST_RUN;

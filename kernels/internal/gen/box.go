@@ -10,81 +10,105 @@ import (
 // SectorBytes is the unit in which a GPU reads and writes its memory.
 const SectorBytes = 32
 
-// Box is the part of a tensor that one work-group carries from a source's layout into the
+// Computing says when a box's result is computed.
+type Computing int
+
+const (
+	// Copying computes nothing.
+	Copying Computing = iota
+	// OnTheMove computes on single elements, between the source's image and the destination's.
+	OnTheMove
+	// First computes on two sources that are laid out alike, and carries only their result.
+	First
+	// Last carries each source to the destination's layout, and computes on vectors there.
+	Last
+)
+
+// InPlace reports whether an image is turned where it lies, through registers. That doubles the box,
+// but costs more than it gains if the moves are most of the work.
+func (c Computing) InPlace() bool { return c == First || c == Last }
+
+// side is a tensor as a box sees it.
+type side struct {
+	// axes has those that vary, innermost first.
+	axes []op.Axis
+	// An element takes bytes in the tensors that the side stands for, and imageBytes in its image.
+	tensors, bytes, imageBytes int64
+	// jump is added to an offset at each seam.
+	jump int64
+}
+
+// Box is the part of a tensor that one work-group carries from its sources' layouts into the
 // destination's. It spans a range of each dimension, and so lies in each tensor as equal runs.
 type Box struct {
-	// source and dst hold the axes that vary, innermost first.
-	source, dst []op.Axis
-	extent      op.Point
-	parts       [op.MaxRank]part
+	sources []side
+	dst     side
+	extent  op.Point
+	parts   [op.MaxRank]part
+	// seamEvery is the length of the rows that are spliced into the destination's innermost axis, or 0.
+	seamEvery int64
 	// Boxes lie size apart. Each also spans the first halo coordinates of the next.
 	size, halo op.Point
-	// A fringe cuts a halo of one row short, to that many positions of the axis that the row runs along.
-	fringe int64
 	// order lists the dimensions that have several boxes, from the one that changes with every box.
 	order []int
 	// sector counts elements of the destination, and is whole vectors.
-	lanes, sector                   int64
-	sourceImageBytes, dstImageBytes int64
-	// Moves may compute the result, from operands that vary in the dimensions that readsAlong marks.
-	movesCompute bool
-	readsAlong   [op.MaxRank]bool
+	lanes, sector int64
+	computing     Computing
+	// operands are read by moves that compute.
+	operands []op.Tensor
 }
 
-// NewBox returns a box of one element. The tensors need one shape of several elements, and
-// blocks that are powers of two.
-func NewBox(source, dst op.Tensor, lanes int64) Box {
-	b := Box{
-		source: varying(source), dst: varying(dst), extent: dst.Shape.Extent(),
-		lanes: lanes, sector: max(lanes, SectorBytes/dst.Type.Size()),
-		sourceImageBytes: source.Type.Size(), dstImageBytes: source.Type.Size(),
+// NewBox returns a box of one element for one or two sources. The tensors need one shape of several
+// elements, and blocks that are powers of two.
+func NewBox(sources []op.Tensor, dst op.Tensor, lanes int64, computing Computing, operands []op.Tensor) Box {
+	b := Box{dst: sideOf(dst), extent: dst.Shape.Extent(), lanes: lanes, sector: max(lanes, SectorBytes/dst.Type.Size()), computing: computing}
+	for _, source := range sources {
+		b.sources = append(b.sources, sideOf(source))
+	}
+	switch computing {
+	case First:
+		b.sources = []side{{axes: b.sources[0].axes, tensors: 2, bytes: b.sourceBytes(), imageBytes: b.dst.bytes}}
+	case OnTheMove:
+		b.operands = operands
 	}
 	for dim := range b.size {
 		b.size[dim], b.parts[dim] = 1, part{dim, 1}
 	}
-	for i := len(b.dst) - 2; i >= 0; i-- {
-		b.join(i)
+	for i := len(b.dst.axes) - 2; i >= 0; i-- {
+		if b.followsInSources(i) {
+			b = b.joined(i)
+		}
 	}
 	return b
 }
 
-func varying(t op.Tensor) []op.Axis {
+func sideOf(t op.Tensor) side {
 	axes := slices.DeleteFunc(slices.Clone(t.Axes), func(axis op.Axis) bool { return axis.Size == 1 })
 	slices.Reverse(axes)
-	return axes
+	return side{axes: axes, tensors: 1, bytes: t.Type.Size(), imageBytes: t.Type.Size()}
 }
 
-// join makes one dimension of dst[i] and the next, if they are whole dimensions that follow
-// each other in the source too. A box can then end in the middle of a picture's row.
-func (b *Box) join(i int) {
-	inner, outer := b.dst[i], b.dst[i+1]
-	at := slices.IndexFunc(b.source, func(axis op.Axis) bool { return axis.Dim == inner.Dim })
-	if at < 0 || at+1 == len(b.source) || b.source[at+1].Dim != outer.Dim {
-		return
+func (b Box) sourceBytes() (bytes int64) {
+	for _, source := range b.sources {
+		bytes += source.bytes
 	}
-	for _, axis := range []op.Axis{inner, outer, b.source[at], b.source[at+1]} {
-		if axis.Size != b.extent[axis.Dim] || b.block(axis.Dim) > 1 {
-			return
-		}
-	}
-	for dim, p := range b.parts {
-		if p.dim == outer.Dim {
-			b.parts[dim] = part{inner.Dim, p.step * inner.Size}
-		}
-	}
-	size := inner.Size * outer.Size
-	b.dst[i].Size, b.source[at].Size, b.extent[inner.Dim], b.extent[outer.Dim] = size, size, size, 1
-	b.dst, b.source = slices.Delete(b.dst, i+1, i+2), slices.Delete(b.source, at+1, at+2)
+	return bytes
 }
 
-// block is the dimension's largest block in either tensor.
+// block is the dimension's largest block in any tensor.
 func (b Box) block(dim int) int64 {
+	block := b.dst.block(dim)
+	for _, source := range b.sources {
+		block = max(block, source.block(dim))
+	}
+	return block
+}
+
+func (s side) block(dim int) int64 {
 	block := int64(1)
-	for _, axes := range [][]op.Axis{b.source, b.dst} {
-		for _, axis := range axes {
-			if axis.Dim == dim {
-				block = max(block, axis.Step)
-			}
+	for _, axis := range s.axes {
+		if axis.Dim == dim {
+			block = max(block, axis.Step)
 		}
 	}
 	return block
@@ -93,7 +117,7 @@ func (b Box) block(dim int) int64 {
 // covered is how much of a dimension the boxes must cover: the destination's padding too.
 func (b Box) covered(dim int) int64 {
 	covered := int64(1)
-	for _, axis := range b.dst {
+	for _, axis := range b.dst.axes {
 		if axis.Dim == dim {
 			covered *= axis.Size
 		}
@@ -111,10 +135,11 @@ func (b Box) along(axis op.Axis) int64 {
 	return min(axis.Size, ints.CeilDiv(b.size[axis.Dim]+b.halo[axis.Dim], axis.Step))
 }
 
-// cut finds the axis in which a tensor's runs end: the first that the box does not hold whole.
+// cut finds the axis in which a tensor's runs end: the first that the box does not hold whole,
+// or the last before one with seams.
 func (b Box) cut(axes []op.Axis) int {
 	for i, axis := range axes {
-		if b.own(axis) < axis.Size {
+		if b.own(axis) < axis.Size || i+1 < len(axes) && b.hasSeams(axes[i+1].Dim) {
 			return i
 		}
 	}
@@ -136,68 +161,4 @@ func (b Box) Count() int64 {
 		count *= b.countAlong(dim)
 	}
 	return count
-}
-
-// grown lengthens the box's runs in one tensor to about run elements.
-func (b Box) grown(axes []op.Axis, run int64) Box {
-	for _, axis := range axes {
-		if wanted := min(run/axis.Stride, axis.Size); wanted > b.own(axis) {
-			b.size[axis.Dim] = max(b.size[axis.Dim], b.sizeNear(axis.Dim, wanted*axis.Step))
-		}
-		if b.own(axis) < axis.Size {
-			break
-		}
-	}
-	return b
-}
-
-// sizeNear keeps boxes within blocks or on their edges, and shares a dimension out evenly.
-func (b Box) sizeNear(dim int, wanted int64) int64 {
-	block, covered := b.block(dim), b.covered(dim)
-	if wanted < block {
-		return ints.CeilPowerOfTwo(wanted)
-	}
-	share := max(wanted, covered)
-	if pieces := (covered + wanted/2) / wanted; pieces > 1 {
-		share = ints.CeilDiv(covered, pieces)
-		// A round size keeps runs on sectors, and is taken where it wastes little.
-		for unit := int64(SectorBytes); unit > block; unit /= 2 {
-			if size := ints.RoundUp(share, unit); size <= share+share/8 && ints.RoundUp(covered, size) <= covered+covered/32 {
-				return size
-			}
-		}
-	}
-	return ints.RoundUp(share, block)
-}
-
-// withHalo lets a box with short runs write each to the end of a sector. A sector that two
-// boxes share can halve the bandwidth.
-func (b Box) withHalo() Box {
-	const longRunSectors = 64
-	cut := b.dst[b.cut(b.dst)]
-	size, block, covered := b.size[cut.Dim], b.block(cut.Dim), b.covered(cut.Dim)
-	needed := b.sector - b.alignment(b.dst)
-	halo := ints.RoundUp(ints.CeilDiv(needed, cut.Stride)*cut.Step, block)
-	if size >= block && size+halo < covered && b.own(cut)*cut.Stride < longRunSectors*b.sector {
-		b.halo[cut.Dim] = halo
-		b.fringe = b.fringeFor(needed)
-	}
-	return b
-}
-
-// fringeFor is 0 where a halo is not mostly waste, or cannot be cut short by leaving out whole runs of the source.
-func (b Box) fringeFor(elements int64) int64 {
-	line, sourceLine := b.dst[:b.cut(b.dst)+1], b.source[:b.cut(b.source)+1]
-	if len(line) == 1 || slices.ContainsFunc(line, func(axis op.Axis) bool { return b.block(axis.Dim) > 1 || hasDim(sourceLine, axis.Dim) }) {
-		return 0
-	}
-	row := line[len(line)-2]
-	if fringe := ints.CeilDiv(elements, row.Stride); fringe <= row.Size*2/3 {
-		return fringe
-	}
-	return 0
-}
-
-func hasDim(axes []op.Axis, dim int) bool {
-	return slices.ContainsFunc(axes, func(axis op.Axis) bool { return axis.Dim == dim })
 }

@@ -17,22 +17,15 @@ const (
 	bytesPerCycle, cyclesPerSourceRun = 13.4, 2.3
 	// A run shares sectors with other boxes at the ends of a line, or without a halo at both its own.
 	cyclesPerRaggedLane, cyclesPerRaggedRun = 0.37, 10
+	// That costs more among runs that lie far apart.
+	cyclesPerFarRaggedRun, farBytes = 15, 64 << 10
 	// Writing such a pair of sectors holds the cache up as long as moving this many bytes would.
 	shortestStretchBytes = 560
 )
 
-// BoxJob is what a device offers the boxes, and what they have to do.
-type BoxJob struct {
-	// ImageBytes bounds the two images together.
-	ImageBytes, GroupSize, ComputeUnits int64
-	// Sources go through the boxes, and an element of each takes SourceBytes in all.
-	Sources, SourceBytes, DstBytes int64
-	// Vectors may be worked on before or after they pass through local memory.
-	ComputesFirst, ComputesLast bool
-}
-
-func (job BoxJob) trafficOf(dst image) float64 {
-	return float64(dst.runs * dst.own * (job.SourceBytes + job.DstBytes))
+// traffic counts the bytes that are a box's own.
+func (b Box) traffic(dst image) float64 {
+	return float64(dst.runs * dst.own * (b.sourceBytes() + b.dst.bytes))
 }
 
 // cost is a box's cycles in a multiprocessor, besides its moves, and in the memory.
@@ -42,23 +35,26 @@ type cost struct{ vectors, memory float64 }
 func (c cost) with(moves float64) float64 { return math.Hypot(c.vectors+exposedMoves*moves, c.memory) }
 
 // costOf leaves out what depends on the order of the boxes.
-func (b Box) costOf(source, dst image, job BoxJob) (c cost) {
+func (b Box) costOf(sources []image, dst image, groupSize int64) (c cost) {
 	passes := func(m image, each int64) float64 {
-		if m.period > 1 && m.busyItems(job.GroupSize)%(m.period*m.vectors) != 0 {
+		if m.jump != 0 || m.period > 1 && m.busyItems(groupSize)%(m.period*m.vectors) != 0 {
 			each += cyclesPerIrregularPass
 		}
-		return float64(each * m.passes(job.GroupSize))
+		return float64(each * m.passes(groupSize))
 	}
 	load, store := int64(cyclesPerLoadPass), int64(cyclesPerStorePass)
-	if job.ComputesFirst {
+	if b.computing == First {
 		load += cyclesToComputeFirst
 	}
-	if job.ComputesLast {
+	if b.computing == Last {
 		store += cyclesToComputeLast
 	}
-	c.vectors = cyclesPerBox + cyclesPerVectorByte*float64(b.lanes*b.sourceImageBytes) + passes(source, load) + passes(dst, store)
-	c.vectors *= float64(job.GroupSize) / itemsPerPass
-	c.memory = job.trafficOf(dst)/bytesPerCycle + cyclesPerSourceRun*float64(job.Sources*source.runs)
+	c.vectors, c.memory = cyclesPerBox+passes(dst, store), b.traffic(dst)/bytesPerCycle
+	for _, source := range sources {
+		c.vectors += cyclesPerVectorByte*float64(b.lanes*source.imageBytes) + passes(source, load)
+		c.memory += cyclesPerSourceRun * float64(source.tensors*source.runs)
+	}
+	c.vectors *= float64(groupSize) / itemsPerPass
 	if dst.alignment == b.sector {
 		return c
 	}
@@ -67,7 +63,10 @@ func (b Box) costOf(source, dst image, job BoxJob) (c cost) {
 	if dst.run > dst.own {
 		stretch, each = dst.line, 0
 	}
-	each += float64(max(0, shortestStretchBytes-stretch*(job.SourceBytes+job.DstBytes))) / bytesPerCycle
+	if b.widestGap(dst)*b.dst.bytes > farBytes {
+		each += cyclesPerFarRaggedRun
+	}
+	each += float64(max(0, shortestStretchBytes-stretch*(b.sourceBytes()+b.dst.bytes))) / bytesPerCycle
 	ragged := float64(dst.runs*dst.own) / float64(stretch)
 	return cost{c.vectors + ragged*cyclesPerRaggedLane*float64(b.lanes), c.memory + ragged*each}
 }

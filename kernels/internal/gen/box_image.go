@@ -1,7 +1,6 @@
 package gen
 
 import (
-	"cmp"
 	"slices"
 
 	"gputop/kernels/internal/ints"
@@ -19,43 +18,38 @@ type image struct {
 	// period is the number of runs after which their places repeat, shifted.
 	period int64
 
-	// axes has the tensor's, and pitches their strides in the image. The first inRun make a line.
-	axes    []op.Axis
+	// pitches has the axes' strides in the image. The first inRun make a line.
+	side
 	pitches []int64
 	inRun   int
 }
 
-func (b Box) images() (source, dst image) {
-	if dst = b.imageOf(b.dst); b.fringe > 0 {
-		source = b.fringedSource(dst)
-	} else {
-		source = b.imageOf(b.source)
+func (b Box) images() (sources []image, dst image) {
+	for _, source := range b.sources {
+		sources = append(sources, b.imageOf(source))
 	}
+	dst = b.imageOf(b.dst)
 	// Writes are counted from a sector's start, so that a warp's seldom straddle one.
 	dst.vectors = ints.RoundUp(dst.own, b.sector) / b.lanes
-	return source, dst
+	return sources, dst
 }
 
-// fringedSource counts through the runs in the destination's order, so that those past the fringe come last.
-func (b Box) fringedSource(dst image) image {
-	inLine := func(axis op.Axis) int {
-		return slices.IndexFunc(b.dst[:dst.inRun], func(a op.Axis) bool { return a.Dim == axis.Dim })
+// localBytes is what the images take together.
+func (b Box) localBytes(sources []image, dst image) (bytes int64) {
+	if !b.computing.InPlace() {
+		return sources[0].elements*sources[0].imageBytes + dst.elements*dst.imageBytes
 	}
-	axes := slices.Clone(b.source)
-	slices.SortStableFunc(axes, func(x, y op.Axis) int { return cmp.Compare(inLine(x), inLine(y)) })
-	m, row, cut := b.imageOf(axes), b.dst[dst.inRun-2], b.dst[dst.inRun-1]
-	m.runs -= m.period / row.Size * (row.Size - b.fringe)
-	m.elements = ints.RoundUp(b.own(cut)*m.pitchAt(cut.Dim, 1)+b.fringe*m.pitchAt(row.Dim, 1), b.lanes)
-	return m
+	for _, source := range sources {
+		bytes += max(source.elements, dst.elements) * source.imageBytes
+	}
+	return bytes
 }
 
-func (b Box) imageOf(axes []op.Axis) image {
-	m := image{runs: 1, period: 1, alignment: b.alignment(axes), axes: axes, pitches: make([]int64, len(axes)), inRun: b.cut(axes) + 1}
+func (b Box) imageOf(s side) image {
+	axes := s.axes
+	m := image{side: s, runs: 1, period: 1, alignment: b.alignment(axes), pitches: make([]int64, len(axes)), inRun: b.cut(axes) + 1}
 	cut := axes[m.inRun-1]
 	m.line, m.run, m.own = cut.Size*cut.Stride, b.along(cut)*cut.Stride, b.own(cut)*cut.Stride
-	if b.fringe > 0 && b.halo[cut.Dim] > 0 {
-		m.run = m.own + b.fringe*axes[m.inRun-2].Stride
-	}
 	m.vectors = ints.CeilDiv(m.run+max(0, b.lanes-m.alignment), b.lanes)
 	m.elements = m.vectors * b.lanes
 	for i, axis := range axes {
@@ -67,24 +61,29 @@ func (b Box) imageOf(axes []op.Axis) image {
 				pitch += b.lanes // An odd number of vectors spreads the runs over the banks.
 			}
 			m.pitches[i], m.elements, m.period, m.runs = pitch, pitch*along, m.runs, m.runs*along
+			if b.hasSeams(axis.Dim) {
+				m.elements += ints.CeilDiv(along, b.seamEvery) * b.shift(s)
+			}
 		}
 	}
 	m.elements = ints.RoundUp(m.elements, b.lanes)
 	return m
 }
 
+// widestGap is the longest stride between an image's runs in their tensor.
+func (b Box) widestGap(m image) (stride int64) {
+	for _, axis := range m.axes[m.inRun:] {
+		if b.along(axis) > 1 {
+			stride = max(stride, axis.Stride)
+		}
+	}
+	return stride
+}
+
 // pitchAt is the image's stride for a step in a dimension.
 func (m image) pitchAt(dim int, step int64) int64 {
 	i := slices.IndexFunc(m.axes, func(axis op.Axis) bool { return axis.Dim == dim && step < axis.Step*axis.Size })
 	return m.pitches[i] * (step / m.axes[i].Step)
-}
-
-// slotOf needs a point in dimensions that have no blocks.
-func (m image) slotOf(point op.Point) (slot int64) {
-	for i, axis := range m.axes {
-		slot += point[axis.Dim] * m.pitches[i]
-	}
-	return slot
 }
 
 // busyItems is how many work-items take a vector in each pass. Where few are left idle, a pass takes

@@ -5,55 +5,49 @@ import (
 	"slices"
 )
 
-// schedule is the moves that each of some work-items makes in a region.
-type schedule struct {
-	region
-	items int64
-	// move counts from the region's first.
-	move string
+// schedule is a source's edges, as its moves are shared out.
+type schedule []edge
+
+func (k *Kernel) defineMoves(name string, b Box, source, dst image, groupSize int64) {
+	edges, _ := b.shareMoves(source, dst, groupSize)
+	s := schedule(edges)
+	items, moves := totals(s)
+	from := s.ofItem(inSource)
+	if shift := b.shift(source.side); shift > 0 {
+		from = fmt.Sprintf("(%s + %s * %d)", from, b.seamsBefore(s.placeInBox(dst.axes[0].Dim)), shift)
+	}
+	k.Define(FromLayout, name+"_MOVING_ITEMS", items)
+	k.Define(FromLayout, name+"_MOVES", moves)
+	k.Define(FromLayout, name+"_ITEM_FROM(box, item, move)", from)
+	k.Define(FromLayout, name+"_ITEM_TO(item)", s.ofItem(inDst))
+	k.Define(FromLayout, name+"_MOVE_FROM(move)", s.ofMove(inSource))
+	k.Define(FromLayout, name+"_MOVE_TO(move)", s.ofMove(inDst))
+	k.Define(FromLayout, name+"_HAS_MOVE(box, item, move)", b.hasMove(s))
+	for dim := range b.size {
+		if b.operandsVaryIn(dim) {
+			k.Define(FromLayout, fmt.Sprintf("%s_MOVE_PLACE%d(box, item, move)", name, dim), b.placeInTensor(s, dim))
+		}
+	}
 }
 
-func (k *Kernel) defineMoves(b Box, groupSize int64) {
-	source, dst := b.images()
-	regions, _ := b.shareMoves(groupSize)
-	items, firstMoves := totals(regions[0].edges)
-	define := func(name string, text func(schedule) string) {
-		value := text(schedule{regions[0], items, "move"})
-		if len(regions) > 1 {
-			if inFringe := text(schedule{regions[1], items, fmt.Sprintf("(move) - %d", firstMoves)}); inFringe != value {
-				value = fmt.Sprintf("((move) < %d ? %s : %s)", firstMoves, value, inFringe)
-			}
-		}
-		k.Define(FromLayout, name, value)
-	}
-	var moves int64
-	for _, r := range regions {
-		_, more := totals(r.edges)
-		moves += more
-	}
-	k.Define(FromVariant, "THIS_ITEM", "((uint)get_local_id(0) % BOX_GROUP_SIZE)")
-	k.Define(FromLayout, "MOVING_ITEMS", items)
-	k.Define(FromLayout, "MOVES", moves)
-	define("ITEM_FROM(item, move)", func(s schedule) string { return s.ofItem(inSource) })
-	define("ITEM_TO(item, move)", func(s schedule) string { return s.ofItem(inDst) })
-	define("MOVE_FROM(move)", func(s schedule) string { return s.ofMove(inSource, source.slotOf(s.start)) })
-	define("MOVE_TO(move)", func(s schedule) string { return s.ofMove(inDst, dst.slotOf(s.start)) })
-	define("HAS_MOVE(box, item, move)", b.hasMove)
-	for dim, isRead := range b.readsAlong {
-		if isRead {
-			define(fmt.Sprintf("MOVE_PLACE%d(box, item, move)", dim), func(s schedule) string { return b.placeInTensor(s, dim) })
-		}
-	}
+// overshoots reports whether the last box's moves reach past the end of a dimension.
+func (b Box) overshoots(dim int) bool {
+	return (b.countAlong(dim)-1)*b.size[dim]+b.moved(dim) > b.extent[dim]
+}
+
+// endsInsideBlock reports whether a dimension's edges span more than is moved.
+func (b Box) endsInsideBlock(s schedule, dim int) bool {
+	return slices.ContainsFunc(s, func(e edge) bool { return e.dim == dim && e.step*e.size > b.moved(dim) })
 }
 
 // hasMove leaves out the destination's padding.
 func (b Box) hasMove(s schedule) string {
 	var inside []string
 	for dim, extent := range b.extent {
-		if s.endsInsideBlock(dim) {
-			inside = append(inside, fmt.Sprintf("%s < %d", s.placeInBox(dim), s.size[dim]))
+		if b.endsInsideBlock(s, dim) {
+			inside = append(inside, fmt.Sprintf("%s < %d", s.placeInBox(dim), b.moved(dim)))
 		}
-		if b.covered(dim) > extent && b.overshoots(s.region, dim) {
+		if b.covered(dim) > extent && b.overshoots(dim) {
 			inside = append(inside, fmt.Sprintf("%s + %s < %d", b.corner(dim), s.placeInBox(dim), extent))
 		}
 	}
@@ -63,7 +57,7 @@ func (b Box) hasMove(s schedule) string {
 // placeInTensor stays on the tensor's edge where a move is past it. What is computed there is never stored.
 func (b Box) placeInTensor(s schedule, dim int) string {
 	place := fmt.Sprintf("(INDEX_T)(%s + %s)", b.corner(dim), s.placeInBox(dim))
-	if b.overshoots(s.region, dim) || s.endsInsideBlock(dim) {
+	if b.overshoots(dim) || b.endsInsideBlock(s, dim) {
 		return fmt.Sprintf("min(%s, (INDEX_T)%d)", place, b.extent[dim]-1)
 	}
 	return place
@@ -71,33 +65,31 @@ func (b Box) placeInTensor(s schedule, dim int) string {
 
 func (s schedule) placeInBox(dim int) string {
 	step := func(e edge) int64 { return map[bool]int64{true: e.step}[e.dim == dim] }
-	return s.ofItem(step) + " + " + s.ofMove(step, s.start[dim])
+	return s.ofItem(step) + " + " + s.ofMove(step)
 }
 
 // ofItem is a work-item's share of a move's place.
 func (s schedule) ofItem(stride func(edge) int64) string {
 	var parts []string
+	items, _ := totals(s)
 	divisor := int64(1)
-	for _, e := range s.edges {
-		parts = appendPlace(parts, term{"item", divisor, e.items, e.grain}, s.items, e.size-e.grain, stride(e))
+	for _, e := range s {
+		parts = appendPlace(parts, term{"item", divisor, e.items, e.grain}, items, e.size-e.grain, stride(e))
 		divisor *= e.items
 	}
 	return sum(parts)
 }
 
-// ofMove is the rest, which unrolling makes constant. Moves that share their operands follow each
+// ofMove is the rest, which unrolling makes constant. Moves that share a lookup follow each
 // other, so that few are held at a time.
-func (s schedule) ofMove(stride func(edge) int64, start int64) string {
+func (s schedule) ofMove(stride func(edge) int64) string {
 	var parts []string
-	if start > 0 {
-		parts = append(parts, fmt.Sprint(start))
-	}
-	_, moves := totals(s.edges)
+	_, moves := totals(s)
 	divisor := int64(1)
-	for _, isRead := range []bool{false, true} {
-		for _, e := range slices.DeleteFunc(slices.Clone(s.edges), func(e edge) bool { return e.isRead != isRead }) {
-			parts = appendPlace(parts, term{s.move, divisor, e.grain, 1}, moves, e.grain, stride(e))
-			parts = appendPlace(parts, term{s.move, divisor * e.grain, e.rounds(), e.items * e.grain}, moves, e.size-e.items*e.grain, stride(e))
+	for _, isLookedUp := range []bool{false, true} {
+		for _, e := range slices.DeleteFunc(slices.Clone(s), func(e edge) bool { return e.isLookedUp != isLookedUp }) {
+			parts = appendPlace(parts, term{"move", divisor, e.grain, 1}, moves, e.grain, stride(e))
+			parts = appendPlace(parts, term{"move", divisor * e.grain, e.rounds(), e.items * e.grain}, moves, e.size-e.items*e.grain, stride(e))
 			divisor *= e.moves()
 		}
 	}

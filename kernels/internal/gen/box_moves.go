@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	"gputop/kernels/internal/ints"
-	"gputop/kernels/op"
 )
 
 const (
@@ -15,8 +14,8 @@ const (
 	mostShared = 3
 	// A move is a read and a write, which take a cycle each unless a warp's items meet in a bank.
 	cyclesPerMove = 2
-	// A move may also compute, and read an operand.
-	cyclesPerComputedMove, cyclesPerOperandRead = 2.6, 2
+	// A move may also compute, and look up an operand or a seam.
+	cyclesPerComputedMove, cyclesPerLookup = 2.6, 2
 )
 
 // edge is a part of one of a box's dimensions that has a single stride in both images.
@@ -25,8 +24,8 @@ type edge struct {
 	step, size, from, to int64
 	// items divide the edge, each taking grain neighbours at a time.
 	items, grain int64
-	// isRead says that operands vary along it.
-	isRead bool
+	// isLookedUp says that operands vary along it, or that it has seams.
+	isLookedUp bool
 }
 
 func (e edge) rounds() int64 { return ints.CeilDiv(e.size, e.items*e.grain) }
@@ -37,52 +36,22 @@ func inSource(e edge) int64 { return e.from }
 
 func inDst(e edge) int64 { return e.to }
 
-// region is a part of a box whose moves are shared out together.
-type region struct {
-	start, size op.Point
-	// edges are in the order in which work-items count through them.
-	edges []edge
-}
+// moved is how much of a dimension is moved: the box, less any padding that it always has.
+func (b Box) moved(dim int) int64 { return min(b.size[dim]+b.halo[dim], b.extent[dim]) }
 
-// regions lists what is moved: the box, less any padding that it always has, and then any fringe.
-func (b Box) regions() []region {
-	var whole region
+func (b Box) edges(source, dst image) (edges []edge) {
 	for dim := range b.size {
-		whole.size[dim] = min(b.size[dim]+b.halo[dim], b.extent[dim])
-	}
-	if b.fringe == 0 {
-		return []region{whole}
-	}
-	cut := b.cut(b.dst)
-	row, rows := b.dst[cut-1].Dim, b.dst[cut].Dim
-	whole.size[rows] = b.size[rows]
-	fringe := whole
-	fringe.start[rows], fringe.size[rows], fringe.size[row] = b.size[rows], 1, b.fringe
-	return []region{whole, fringe}
-}
-
-// overshoots reports whether the last box's region reaches past the end of a dimension.
-func (b Box) overshoots(r region, dim int) bool {
-	return (b.countAlong(dim)-1)*b.size[dim]+r.start[dim]+r.size[dim] > b.extent[dim]
-}
-
-// endsInsideBlock reports whether a dimension's edges span more than is moved.
-func (r region) endsInsideBlock(dim int) bool {
-	return slices.ContainsFunc(r.edges, func(e edge) bool { return e.dim == dim && e.step*e.size > r.size[dim] })
-}
-
-func (b Box) edges(size op.Point, source, dst image) (edges []edge) {
-	for dim, moved := range size {
-		cuts := []int64{1, moved}
-		for _, axis := range slices.Concat(b.source, b.dst) {
+		cuts := []int64{1, b.moved(dim)}
+		for _, axis := range slices.Concat(source.axes, dst.axes) {
 			if axis.Dim == dim {
-				cuts = append(cuts, min(axis.Step, moved))
+				cuts = append(cuts, min(axis.Step, b.moved(dim)))
 			}
 		}
 		slices.Sort(cuts)
 		cuts = slices.Compact(cuts)
+		isLookedUp := b.operandsVaryIn(dim) || b.hasSeams(dim) && b.shift(source.side) > 0
 		for i, step := range cuts[:len(cuts)-1] {
-			edges = append(edges, edge{dim, step, ints.CeilDiv(cuts[i+1], step), source.pitchAt(dim, step), dst.pitchAt(dim, step), 1, 1, b.readsAlong[dim]})
+			edges = append(edges, edge{dim, step, ints.CeilDiv(cuts[i+1], step), source.pitchAt(dim, step), dst.pitchAt(dim, step), 1, 1, isLookedUp})
 		}
 	}
 	slices.SortFunc(edges, func(a, b edge) int { return cmp.Compare(a.to, b.to) })
@@ -98,15 +67,15 @@ func totals(edges []edge) (items, moves int64) {
 	return items, moves
 }
 
-// extraReads counts how often a work-item must read its operands again.
-func extraReads(edges []edge) int64 {
-	reads := int64(1)
+// extraLookups counts how often a work-item must read its operands, or find a seam, again.
+func extraLookups(edges []edge) int64 {
+	lookups := int64(1)
 	for _, e := range edges {
-		if e.isRead {
-			reads *= e.moves()
+		if e.isLookedUp {
+			lookups *= e.moves()
 		}
 	}
-	return reads - 1
+	return lookups - 1
 }
 
 // moveCycles also charges a little for idle warps, which leave the group waiting longer for the others.
@@ -115,42 +84,36 @@ func moveCycles(moves, warps, groupSize int64, perMove float64) float64 {
 }
 
 func (b Box) leastCyclesPerMove() float64 {
-	if b.movesCompute {
+	if b.computing == OnTheMove {
 		return cyclesPerMove + cyclesPerComputedMove
 	}
 	return cyclesPerMove
 }
 
-func (b Box) leastMoveCycles(groupSize int64) (cycles float64) {
-	for _, r := range b.regions() {
-		elements := int64(1)
-		for _, size := range r.size {
-			elements *= size
-		}
-		cycles += moveCycles(ints.CeilDiv(elements, groupSize), ints.CeilDiv(min(elements, groupSize), warpSize), groupSize, b.leastCyclesPerMove())
+func (b Box) leastMoveCycles(groupSize int64) float64 {
+	elements := int64(1)
+	for dim := range b.size {
+		elements *= b.moved(dim)
 	}
-	return cycles
+	each := moveCycles(ints.CeilDiv(elements, groupSize), ints.CeilDiv(min(elements, groupSize), warpSize), groupSize, b.leastCyclesPerMove())
+	return each * float64(len(b.sources))
 }
 
 // sharing searches for the division of a box among work-items that takes local memory least time.
 type sharing struct {
-	box         Box
-	groupSize   int64
-	best        []edge
-	leastCycles float64
+	groupSize, fromBytes, toBytes int64
+	leastPerMove, leastCycles     float64
+	best                          []edge
 }
 
-// shareMoves gives a fringe to the same work-items as the rest.
-func (b Box) shareMoves(groupSize int64) (regions []region, cycles float64) {
-	source, dst := b.images()
-	regions, items := b.regions(), groupSize
-	for i, r := range regions {
-		s := sharing{box: b, groupSize: items, leastCycles: math.Inf(1)}
-		s.divide(b.edges(r.size, source, dst), 0, items)
-		regions[i].edges, cycles = s.best, cycles+s.leastCycles
-		items, _ = totals(s.best)
+// shareMoves returns a source's edges in the order in which work-items count through them.
+func (b Box) shareMoves(source, dst image, groupSize int64) (edges []edge, cycles float64) {
+	s := sharing{groupSize: groupSize, fromBytes: source.imageBytes, toBytes: dst.imageBytes, leastPerMove: b.leastCyclesPerMove(), leastCycles: math.Inf(1)}
+	if b.computing.InPlace() {
+		s.toBytes = s.fromBytes
 	}
-	return regions, cycles
+	s.divide(b.edges(source, dst), 0, groupSize)
+	return s.best, s.leastCycles
 }
 
 // divide tries each way to spend the items on the edges from next on.
@@ -165,7 +128,7 @@ func (s *sharing) divide(edges []edge, next int, items int64) {
 		e, coarsest := &edges[next], int64(1)
 		if next == 0 {
 			// Neighbours that lie a bank apart in one image, and an odd number of banks in the other, never meet.
-			coarsest = max(1, min(bankBytes/min(s.box.sourceImageBytes, s.box.dstImageBytes), e.size/2))
+			coarsest = max(1, min(bankBytes/min(s.fromBytes, s.toBytes), e.size/2))
 		}
 		for e.grain = 1; e.grain <= coarsest; e.grain *= 2 {
 			for _, share := range shares(ints.CeilDiv(e.size, e.grain), items, next == last) {
@@ -193,7 +156,7 @@ func (s *sharing) consider(edges []edge) {
 	warps := ints.CeilDiv(items, warpSize)
 	// Runs start anywhere in a bank, so each sampled warp is given another start.
 	const samples = 4
-	perMove := s.box.leastCyclesPerMove() + float64(cyclesPerOperandRead*extraReads(edges))/float64(moves)
+	perMove := s.leastPerMove + float64(cyclesPerLookup*extraLookups(edges))/float64(moves)
 	for sample := int64(0); moveCycles(moves, warps, s.groupSize, perMove) < s.leastCycles; sample++ {
 		if sample == samples {
 			s.best, s.leastCycles = slices.Clone(edges), moveCycles(moves, warps, s.groupSize, perMove)
@@ -201,7 +164,7 @@ func (s *sharing) consider(edges []edge) {
 		}
 		first := sample % warps * warpSize
 		end := min(first+warpSize, items)
-		perMove += float64(conflicts(edges, inSource, s.box.sourceImageBytes, first, end, sample)+conflicts(edges, inDst, s.box.dstImageBytes, first, end, sample)) / samples
+		perMove += float64(conflicts(edges, inSource, s.fromBytes, first, end, sample)+conflicts(edges, inDst, s.toBytes, first, end, sample)) / samples
 	}
 }
 

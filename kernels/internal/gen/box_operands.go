@@ -6,23 +6,15 @@ import (
 	"gputop/kernels/op"
 )
 
-// part says where one of a tensor's dimensions lies in a box's, which may have joined several.
-type part struct {
-	dim  int
-	step int64
-}
-
-// ComputingOnTheMove makes the destination's image hold results. Operands are read for each element as it moves.
-func (b Box) ComputingOnTheMove(dst op.Type, operands []op.Tensor) Box {
-	b.movesCompute, b.dstImageBytes = true, dst.Size()
-	for _, t := range operands {
+func (b Box) operandsVaryIn(joined int) bool {
+	for _, t := range b.operands {
 		for dim, extent := range t.Shape.Extent() {
-			if extent > 1 {
-				b.readsAlong[b.parts[dim].dim] = true
+			if extent > 1 && b.parts[dim].dim == joined {
+				return true
 			}
 		}
 	}
-	return b
+	return false
 }
 
 // Moves names positions by box and move: those are its row and col. A work-item's moves lie constant
@@ -40,7 +32,7 @@ func (Moves) gatheringOf(op.Tensor, int64) (gathering, bool) { return gathering{
 func (m Moves) Offset(t op.Tensor) string {
 	var parts []string
 	for joined, joinedExtent := range m.box.extent {
-		place := fmt.Sprintf("MOVE_PLACE%d(row, THIS_ITEM, (uint)col)", joined)
+		place := fmt.Sprintf("SRC_MOVE_PLACE%d(row, THIS_ITEM, (uint)col)", joined)
 		var terms []term
 		for dim, extent := range t.Shape.Extent() {
 			part, axes := m.box.parts[dim], axesOf(t, dim)

@@ -11,12 +11,15 @@ import (
 // are the cycles that a run costs where it does not, fitted with those in box_cost.go.
 const (
 	cyclesToReadAgain, cyclesToResume     = 8, 7
-	cyclesToFinishRun, cyclesToFinishLine = 65, 25
+	cyclesToFinishRun, cyclesToFinishLine = 65, 35
 	// Boxes that run side by side wait for each other's sectors.
 	cyclesToReadTogether, cyclesToWriteTogether = 0.22, 2.2
 	// halfLifeBytes of traffic push half of those sectors out of the cache.
 	halfLifeBytes = 13e6
 )
+
+// mostContending bounds the orders that are tried.
+const mostContending = 4
 
 // neighbours is what a box shares with the others, in one tensor.
 type neighbours struct {
@@ -40,21 +43,19 @@ func (b Box) neighboursIn(m image, perRunEnd, perLineEnd, together float64) neig
 }
 
 // ordered gives the box the order of dimensions in which the cache misses least, and what the misses cost.
-func (b Box) ordered(source, dst image, job BoxJob) (Box, float64) {
-	// Its image may count through the source's axes in another order.
-	source.axes = b.source
-	reads := float64(job.Sources)
-	sides := []neighbours{
-		b.neighboursIn(source, reads*cyclesToReadAgain, reads*cyclesToReadAgain, reads*cyclesToReadTogether),
-		b.neighboursIn(dst, cyclesToFinishRun, cyclesToFinishLine, cyclesToWriteTogether),
-	}
+func (b Box) ordered(sources []image, dst image) (Box, float64) {
+	sides := []neighbours{b.neighboursIn(dst, cyclesToFinishRun, cyclesToFinishLine, cyclesToWriteTogether)}
 	if dst.alignment == b.sector {
-		sides[1] = b.neighboursIn(dst, cyclesToResume, cyclesToResume, 0)
+		sides[0] = b.neighboursIn(dst, cyclesToResume, cyclesToResume, 0)
 	} else if dst.run > dst.own {
-		sides[1] = b.neighboursIn(dst, cyclesToResume, cyclesToFinishLine, 0)
+		sides[0] = b.neighboursIn(dst, cyclesToResume, cyclesToFinishLine, 0)
 	}
-	dims, contending := b.usualOrder()
-	traffic, least := job.trafficOf(dst), math.Inf(1)
+	for _, source := range sources {
+		reads := float64(source.tensors)
+		sides = append(sides, b.neighboursIn(source, reads*cyclesToReadAgain, reads*cyclesToReadAgain, reads*cyclesToReadTogether))
+	}
+	dims, contending := b.usualOrder(sources, dst)
+	traffic, least := b.traffic(dst), math.Inf(1)
 	permute(dims[:contending], func() {
 		var apart op.Point
 		boxes := int64(1)
@@ -77,9 +78,9 @@ func (b Box) ordered(source, dst image, job BoxJob) (Box, float64) {
 	return b, least
 }
 
-// usualOrder lists the dimensions that have several boxes. The first few are where neighbours share sectors,
-// starting with the shorter of the two in which runs end.
-func (b Box) usualOrder() (dims []int, contending int) {
+// usualOrder lists the dimensions that have several boxes. The first few are those in which runs end, and
+// then lines: there, neighbours share sectors.
+func (b Box) usualOrder(sources []image, dst image) (dims []int, contending int) {
 	add := func(axes []op.Axis) {
 		for _, axis := range axes {
 			if b.countAlong(axis.Dim) > 1 && !slices.Contains(dims, axis.Dim) {
@@ -87,15 +88,13 @@ func (b Box) usualOrder() (dims []int, contending int) {
 			}
 		}
 	}
-	first, second := b.dst[b.cut(b.dst):], b.source[b.cut(b.source):]
-	if b.countAlong(second[0].Dim) < b.countAlong(first[0].Dim) {
-		first, second = second, first
+	for more := range 2 {
+		for _, m := range append([]image{dst}, sources...) {
+			add(m.axes[m.inRun-1 : min(m.inRun+more, len(m.axes))])
+		}
 	}
-	for _, axes := range [][]op.Axis{first[:1], second[:1], first[:min(2, len(first))], second[:min(2, len(second))]} {
-		add(axes)
-	}
-	contending = len(dims)
-	add(b.dst)
+	contending = min(len(dims), mostContending)
+	add(dst.axes)
 	return dims, contending
 }
 

@@ -18,6 +18,13 @@ const (
 	mostFetchedBytes, crowdedSlowdown = 96, 1.12
 )
 
+// Room is what a device offers the boxes.
+type Room struct {
+	LocalBytes, GroupSize, ComputeUnits int64
+	// CapsRegisters says that the compiler will fetch in several rounds, and never crowd a multiprocessor.
+	CapsRegisters bool
+}
+
 // candidate is a box with its costs: the turns that a compute unit takes, the cycles of each,
 // and the least that the whole can come to.
 type candidate struct {
@@ -26,33 +33,49 @@ type candidate struct {
 	turns, least float64
 }
 
-func (b Box) weigh(job BoxJob) (c *candidate, fits bool) {
-	source, dst := b.images()
-	if source.elements*b.sourceImageBytes+dst.elements*b.dstImageBytes > job.ImageBytes || source.elements+dst.elements > job.GroupSize*mostElementsEach {
+func (b Box) weigh(room Room) (c *candidate, fits bool) {
+	sources, dst := b.images()
+	elements, fetched := dst.elements, int64(0)
+	for _, source := range sources {
+		elements, fetched = elements+source.elements, fetched+source.passes(room.GroupSize)*b.lanes*source.bytes
+	}
+	if b.localBytes(sources, dst) > room.LocalBytes || elements > room.GroupSize*mostElementsEach {
 		return nil, false
 	}
-	c = &candidate{turns: float64(ints.CeilDiv(b.Count(), job.ComputeUnits)), cost: b.costOf(source, dst, job)}
+	c = &candidate{turns: float64(ints.CeilDiv(b.Count(), room.ComputeUnits)), cost: b.costOf(sources, dst, room.GroupSize)}
 	var misses float64
-	c.Box, misses = b.ordered(source, dst, job)
+	c.Box, misses = b.ordered(sources, dst)
 	c.memory += misses
-	if source.passes(job.GroupSize)*b.lanes*job.SourceBytes > mostFetchedBytes {
+	if fetched > mostFetchedBytes && !room.CapsRegisters {
 		c.turns *= crowdedSlowdown
 	}
-	c.least = c.turns * c.with(b.leastMoveCycles(job.GroupSize))
+	c.least = c.turns * c.with(b.leastMoveCycles(room.GroupSize))
 	return c, true
 }
 
+func (c candidate) cycles(groupSize int64) float64 {
+	sources, dst := c.images()
+	moving := 0.0
+	for _, source := range sources {
+		_, cycles := c.shareMoves(source, dst, groupSize)
+		moving += cycles
+	}
+	return c.turns * c.with(moving)
+}
+
 // Best grows a box of one element into the one that should take least time, and gives that in cycles.
-func (b Box) Best(job BoxJob) (Box, float64) {
-	all := b.candidates(job)
+func (b Box) Best(room Room) (Box, float64) {
+	all := b.candidates(room)
+	if spliced, worthwhile := b.spliced(); worthwhile {
+		all = append(all, spliced.candidates(room)...)
+	}
 	slices.SortStableFunc(all, func(a, b *candidate) int { return cmp.Compare(a.least, b.least) })
 	best, leastCycles := b, math.Inf(1)
 	for _, c := range all[:min(len(all), finalists)] {
 		if c.least >= leastCycles {
 			break
 		}
-		_, moving := c.shareMoves(job.GroupSize)
-		if cycles := c.turns * c.with(moving); cycles < leastCycles {
+		if cycles := c.cycles(room.GroupSize); cycles < leastCycles {
 			best, leastCycles = c.Box, cycles
 		}
 	}
@@ -60,30 +83,33 @@ func (b Box) Best(job BoxJob) (Box, float64) {
 }
 
 // candidates lists the boxes that fit, with many lengths of run in each tensor.
-func (b Box) candidates(job BoxJob) (all []*candidate) {
+func (b Box) candidates(room Room) (all []*candidate) {
 	longer := func(run int64) int64 { return run + max(1, run/8) }
-	longest := job.ImageBytes / (b.sourceImageBytes + b.dstImageBytes)
+	longest := room.LocalBytes / b.sources[0].imageBytes
 	seen := map[op.Point]bool{}
 	var last Box
 	for sourceRun := int64(1); sourceRun <= longest; sourceRun = longer(sourceRun) {
-		start := b.grown(b.source, sourceRun)
+		start := b
+		for _, source := range b.sources {
+			start = start.grown(source.axes, sourceRun)
+		}
 		if start.size == last.size {
 			continue
 		}
 		last = start
 		for dstRun := int64(1); dstRun <= longest; dstRun = longer(dstRun) {
-			box := start.grown(b.dst, dstRun)
+			box := start.grown(b.dst.axes, dstRun)
 			if seen[box.size] {
 				continue
 			}
 			seen[box.size] = true
-			bare, fits := box.weigh(job)
+			bare, fits := box.weigh(room)
 			if !fits {
 				break
 			}
 			all = append(all, bare)
 			if haloed := box.withHalo(); haloed.halo != box.halo {
-				if c, fits := haloed.weigh(job); fits {
+				if c, fits := haloed.weigh(room); fits {
 					all = append(all, c)
 				}
 			}

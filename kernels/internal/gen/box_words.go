@@ -7,7 +7,8 @@ import (
 	"gputop/kernels/op"
 )
 
-// defineWords defines NAME_WORDS_T, which holds one of a box's vectors without a compiler splitting it.
+// defineWords defines NAME_WORDS_T, which holds one of a box's vectors without a compiler splitting it,
+// NAME_BITS_T for one element, and NAME_REGISTER_T for as many as fit a register.
 func (k *Kernel) defineWords(name string, t op.Type, lanes int64) (bytes int64, inWords bool) {
 	words := StorageType(t)
 	if bytes, inWords = vectorBytes(t, lanes); inWords {
@@ -16,21 +17,26 @@ func (k *Kernel) defineWords(name string, t op.Type, lanes int64) (bytes int64, 
 		words += fmt.Sprint(lanes)
 	}
 	k.Define(FromTypes, strings.ToUpper(name)+"_WORDS_T", words)
+	bits := map[int64]string{1: "uchar", 2: "ushort", 4: "uint", 8: "ulong"}
+	k.Define(FromTypes, strings.ToUpper(name)+"_BITS_T", bits[t.Size()])
+	k.Define(FromTypes, strings.ToUpper(name)+"_REGISTER_T", bits[max(4, t.Size())])
 	return bytes, inWords
 }
 
-// WordLoader generates load_NAME_words, which reads an aligned vector. NVIDIA may read the last one
-// whole: an aligned vector never leaves a page, and a branch would hold the other loads back.
+// WordLoader generates load_NAME_words, which reads an aligned vector, or the last if at is past that. NVIDIA
+// may read the last one whole: an aligned vector never leaves a page, and a branch would hold the other loads back.
 func (k *Kernel) WordLoader(name string, source op.Tensor, lanes int64) {
 	prefix := strings.ToUpper(name)
 	whole := fmt.Sprintf("*(__global const %s_WORDS_T *)(data + at)", prefix)
 	if bytes, inWords := k.defineWords(name, source.Type, lanes); inWords {
 		whole = fmt.Sprintf("load_%d_bytes(data + at)", bytes)
 	}
+	k.Define(FromLayout, prefix+"_ELEMENTS", source.Stored())
 	k.Line("INLINE %[1]s_WORDS_T load_%[2]s_words(__global const %[1]s_DATA_T *data, INDEX_T at) {", prefix, name)
-	k.Line("  if (PTX_ARCH || SRC_ELEMENTS %% NVECT == 0 ? 1 : at + NVECT <= SRC_ELEMENTS) return %s;", whole)
+	k.Line("  at = min(at, (INDEX_T)((%s_ELEMENTS - 1) / NVECT * NVECT));", prefix)
+	k.Line("  if (PTX_ARCH || %[1]s_ELEMENTS %% NVECT == 0 ? 1 : at + NVECT <= %[1]s_ELEMENTS) return %[2]s;", prefix, whole)
 	k.Line("  union { %[1]s_WORDS_T all; %[1]s_DATA_T lane[NVECT]; } x;", prefix)
-	k.Line("  UNROLL for (int i = 0; i < NVECT; i++) x.lane[i] = at + i < SRC_ELEMENTS ? data[at + i] : 0;")
+	k.Line("  UNROLL for (int i = 0; i < NVECT; i++) x.lane[i] = at + i < %s_ELEMENTS ? data[at + i] : 0;", prefix)
 	k.Line("  return x.all;")
 	k.Line("}\n")
 }
