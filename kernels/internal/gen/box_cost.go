@@ -16,9 +16,9 @@ const (
 
 	bytesPerCycle, cyclesPerSourceRun = 13.4, 2.3
 	// A run shares sectors with other boxes at the ends of a line, or without a halo at both its own.
-	cyclesPerRaggedLane, cyclesPerRaggedRun = 0.37, 10
+	cyclesPerRaggedLane, cyclesPerRaggedRun = 0.37, 15
 	// That costs more among runs that lie far apart.
-	cyclesPerFarRaggedRun, farBytes = 15, 64 << 10
+	cyclesPerFarRaggedRun, farBytes = 28, 64 << 10
 	// Writing such a pair of sectors holds the cache up as long as moving this many bytes would.
 	shortestStretchBytes = 560
 )

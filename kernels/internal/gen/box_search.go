@@ -15,14 +15,14 @@ const (
 	// mostElementsEach keeps a small group's unrolled moves quick to compile.
 	mostElementsEach = 256
 	// A work-item that fetches more needs over 32 registers, and a multiprocessor then holds a group less.
-	mostFetchedBytes, crowdedSlowdown = 96, 1.12
+	// Where they are capped the compiler fetches in rounds, and spills only later.
+	mostFetchedBytes, mostFetchedIfCapped, crowdedSlowdown = 96, 128, 1.12
 )
 
 // Room is what a device offers the boxes.
 type Room struct {
 	LocalBytes, GroupSize, ComputeUnits int64
-	// CapsRegisters says that the compiler will fetch in several rounds, and never crowd a multiprocessor.
-	CapsRegisters bool
+	CapsRegisters                       bool
 }
 
 // candidate is a box with its costs: the turns that a compute unit takes, the cycles of each,
@@ -46,7 +46,7 @@ func (b Box) weigh(room Room) (c *candidate, fits bool) {
 	var misses float64
 	c.Box, misses = b.ordered(sources, dst)
 	c.memory += misses
-	if fetched > mostFetchedBytes && !room.CapsRegisters {
+	if fetched > mostFetchedIfCapped || fetched > mostFetchedBytes && !room.CapsRegisters {
 		c.turns *= crowdedSlowdown
 	}
 	c.least = c.turns * c.with(b.leastMoveCycles(room.GroupSize))
