@@ -3,6 +3,7 @@ package profiler_test
 import (
 	"errors"
 	"math"
+	"slices"
 	"strings"
 	"testing"
 
@@ -80,6 +81,22 @@ func TestKnownAnswers(t *testing.T) {
 				}
 			}
 		})
+	}
+}
+
+// NVIDIA's assembler has made 255 of this -1, since it comes from a choice of two constants.
+func TestANegatedComparisonSaturatesInUnsignedTypes(t *testing.T) {
+	for _, dst := range []string{"u8", "u16", "u32"} {
+		for _, variant := range []string{"plain", "general"} {
+			t.Run(dst+" "+variant, func(t *testing.T) {
+				t.Parallel()
+				request := fusedOnly(check("binary 512 512 --alg ne --post negative --dt f32:f32:"+dst, variant))
+				request.Keep, request.Constants = true, map[string]string{"src0": "1", "src1": "2"}
+				if got := slices.Max(outputs(t, mustVerify(t, request), profiler.Fused)); got != 0 {
+					t.Errorf("an output is %v, want 0", got)
+				}
+			})
+		}
 	}
 }
 

@@ -161,6 +161,8 @@ INLINE ushortv float_to_bf16(floatv x) {
 #endif
 
 INLINE floatv nan_to_zero(floatv x) { return x == x ? x : (floatv)0.0f; }
+// For unsigned conversions. NVIDIA's assembler turns a choice of -1 or 0 into a mask, and forgets to saturate it.
+INLINE floatv at_least_zero(floatv x) { return fmax(x, 0.0f); }
 
 // At 1.5 * 2^23 the low bits of a float are an integer. An addition is several times as
 // fast as a GPU's conversion unit, which would hold 8-bit kernels below memory speed.
@@ -224,7 +226,7 @@ INLINE VEC(uchar) float_to_bytes(floatv x, bool is_signed) {
 #if PTX_ARCH && LANES == 1
   int rounded;
   if (is_signed) asm("cvt.rni.sat.s8.f32 %0,%1;" : "=r"(rounded) : "f"(x));
-  else asm("cvt.rni.sat.u8.f32 %0,%1;" : "=r"(rounded) : "f"(x));
+  else asm("cvt.rni.sat.u8.f32 %0,%1;" : "=r"(rounded) : "f"(at_least_zero(x)));
   return rounded;
 #else
   return CONVERT(uchar, is_signed ? float_to_small_int(x, -128.0f, 127.0f) : float_to_small_int(x, 0.0f, 255.0f));
