@@ -1,0 +1,28 @@
+package gen
+
+import (
+	"slices"
+	"strings"
+	"testing"
+
+	"gputop/kernels/op"
+)
+
+func TestBoxesThatShareSectorsRunCloseTogether(t *testing.T) {
+	for text, want := range map[string]string{
+		// Sheets share nothing with each other.
+		"99x1023x1025 --layout abc:acb": "a",
+		// The source's rows are too short to wait for all of b, although the destination goes on with it.
+		"22160x59x69x119 --layout abcd:dcba": "b",
+	} {
+		problem, err := op.Parse(strings.Fields("reorder " + text + " --dt i8"))
+		if err != nil {
+			t.Fatal(err)
+		}
+		box, _ := NewBox(problem.Sources, problem.Dst, 8, Copying, nil).Best(Room{LocalBytes: 40 << 10, GroupSize: 512, ComputeUnits: 132})
+		slowest := box.order[len(box.order)-1] - (op.MaxRank - len(problem.Dst.Shape))
+		if got := "abcd"[slowest : slowest+1]; got != want || len(slices.Compact(slices.Sorted(slices.Values(box.order)))) != 3 {
+			t.Errorf("%s: the order is %v, with %s last, want three dimensions and %s last", text, box.order, got, want)
+		}
+	}
+}
