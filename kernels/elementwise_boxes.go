@@ -112,17 +112,19 @@ func (b boxing) chooseBox(room gen.Room) (box gen.Box, lanes int64) {
 	best := func(lanes int64) (gen.Box, float64) {
 		return gen.NewBox(b.carried, b.out, lanes, b.computing(), b.rest).Best(room)
 	}
-	usual := b.vectorLanes()
-	box, cycles := best(usual)
+	lanes = b.vectorLanes()
+	if _, overridden := b.override("NVECT"); overridden {
+		lanes = b.tunableLanes(lanes)
+		box, _ = best(lanes)
+		return box, lanes
+	}
+	box, cycles := best(lanes)
 	if widestElement(b.streamed()...) == 1 && (len(b.stage.Steps) == 0 || !b.computing().InPlace()) {
-		if wider, widerCycles := best(2 * usual); widerCycles < cycles {
-			box, usual = wider, 2*usual
+		if wider, widerCycles := best(2 * lanes); widerCycles < cycles {
+			box, lanes = wider, 2*lanes
 		}
 	}
-	if lanes = b.tunable("NVECT", usual, powersOfTwo(16)...); lanes != usual {
-		box, _ = best(lanes)
-	}
-	return box, lanes
+	return box, b.tunableLanes(lanes)
 }
 
 // capsRegisters reports whether a kernel that holds whole vectors has so little else to hold that an
@@ -157,6 +159,7 @@ func (j elementwiseJob) planBoxes() {
 	k.Define(gen.FromVariant, "COMPUTES_MOVING", b.computing() == gen.OnTheMove)
 	k.Define(gen.FromVariant, "BOX_LOCAL_KIB", localKiB)
 	k.Define(gen.FromVariant, "BOX_GROUP_SIZE", groupSize)
+	k.Define(gen.FromVariant, "READS_WHOLE_LINES", true)
 	k.Define(gen.FromVariant, "CAPS_REGISTERS", b.capsRegisters())
 	if b.capsRegisters() {
 		j.launch.BuildOptions = "-cl-nv-maxrregcount=32"

@@ -47,17 +47,20 @@ func TestASecondLayoutIsBoxedOnlyIfItWouldBeGathered(t *testing.T) {
 func TestBoxesFitLocalMemoryAndFillTheDevice(t *testing.T) {
 	small := gpu
 	small.LocalBytes = 32 << 10
+	twoInPlace := func(source, second, dst int64) int64 { return max(source, dst) + max(second, dst) }
 	for _, types := range []string{"i8", "f16", "f32", "i64"} {
 		for _, shape := range []string{"3x3x90001", "9x129x9001", "99999x5x7", "2x1023x1025"} {
 			for problem, images := range map[string]func(source, second, dst int64) int64{
 				"reorder %[1]s --layout abc:acb":                       func(source, _, dst int64) int64 { return source + dst },
 				"binary %[1]s %[1]s --alg add --layout abc:acb:acb":    func(source, _, dst int64) int64 { return max(source, dst) },
-				"binary %[1]s %[1]s --alg add --layout acb:cab:aBc16b": func(source, second, dst int64) int64 { return max(source, dst) + max(second, dst) },
+				"binary %[1]s %[1]s --alg add --layout abc:abc:acb":    twoInPlace,
+				"binary %[1]s %[1]s --alg add --layout acb:acb:aBc16b": twoInPlace,
+				"binary %[1]s %[1]s --alg add --layout acb:cab:aBc16b": twoInPlace,
 			} {
 				problem = fmt.Sprintf(problem, shape) + " --post bias --dt " + types
 				main := plan(t, problem, small, Options{Variant: "boxed"}).main()
 				var lanes, dst, source, second int64
-				last := map[bool]string{true: " SECOND_IMAGE_VECTORS", false: " SRC_IMAGE_VECTORS"}[strings.Contains(problem, "cab")]
+				last := map[bool]string{true: " SECOND_IMAGE_VECTORS", false: " SRC_IMAGE_VECTORS"}[main.macros("SRC0_TILED SRC1_TILED") == "1 1"]
 				if _, err := fmt.Sscan(main.macros("NVECT DST_IMAGE_VECTORS SRC_IMAGE_VECTORS"+last), &lanes, &dst, &source, &second); err != nil {
 					t.Fatal(err)
 				}
@@ -88,6 +91,13 @@ func TestBoxesShareFewSectors(t *testing.T) {
 		if bytes := stretch * main.Output.Type.Size(); bytes < leastBytes {
 			t.Errorf("%s shares sectors every %d bytes", problem, bytes)
 		}
+	}
+}
+
+// An override reaches every kernel of a plan, so a box's tunables must mean nothing to the others.
+func TestOnlyBoxesReadTheirTunables(t *testing.T) {
+	if source := plan(t, "reorder 64", gpu, Options{}).main().Source.Text; strings.Contains(source, "BOX_") {
+		t.Error("the streaming kernel names a macro of the boxes")
 	}
 }
 

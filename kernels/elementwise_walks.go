@@ -58,8 +58,12 @@ func (j elementwiseJob) planVectors() {
 
 func (j elementwiseJob) planGeneral() { j.planStream(1) }
 
+func (j elementwiseJob) tunableLanes(usual int64) int64 {
+	return j.tunable("NVECT", usual, powersOfTwo(16)...)
+}
+
 func (j elementwiseJob) newKernel(lanes int64) (*gen.Kernel, int64) {
-	lanes = j.tunable("NVECT", lanes, powersOfTwo(16)...)
+	lanes = j.tunableLanes(lanes)
 	k := gen.New(lanes)
 	k.Define(gen.FromVariant, "NVECT", lanes)
 	return k, lanes

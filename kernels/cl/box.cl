@@ -47,6 +47,10 @@ INLINE bool find_task(uint done, uint item, uint runs, uint places, task_t *task
   ((side##_BOX_AT(box) + OF_RUN(side, RUN_AT, INDEX_T) + SEAMS(side) * side##_SEAM_JUMP + task.place * NVECT) & \
    (INDEX_T)(side##_ALIGNMENT < NVECT ? -NVECT : -1))
 #define FETCH_SLOT(side) ((SKEW(side) + OF_RUN(side, RUN_SLOT, uint) + SEAMS(side) * side##_SEAM_SHIFT + task.place * NVECT) & -NVECT)
+#define FILL_FROM_LEAD(image)                                   \
+  WORDS_OF(LEAD) fetched[FETCHES(SRC)];                         \
+  FOR_EACH_FETCH(SRC) fetched[pass] = LOAD_LEAD(FETCH_AT(SRC)); \
+  FOR_EACH_FETCH(SRC) WORDS(LEAD, image, FETCH_SLOT(SRC)) = fetched[pass]
 
 #define HAS_MOVE(side) side##_HAS_MOVE(box, item, move)
 #define MOVED_FROM(side, elements) (HAS_MOVE(side) ? ((elements) + (SKEW(side) + side##_ITEM_FROM(box, item, move)))[side##_MOVE_FROM(move)] : 0)

@@ -64,9 +64,7 @@ INLINE void fill(__local images_t *images, INDEX_T box, uint item, SOURCE_PARAMS
       WORDS(DST, images->first, FETCH_SLOT(SRC)) = PASTE(as_, DST_WORDS_T, )(FUSED_OPS_CALC(main_op(sources), FUSED_OPS_PRELOAD(0, 0, 0)));
     }
 #else
-    WORDS_OF(LEAD) fetched[FETCHES(SRC)];
-    FOR_EACH_FETCH(SRC) fetched[pass] = LOAD_LEAD(FETCH_AT(SRC));
-    FOR_EACH_FETCH(SRC) WORDS(LEAD, images->first, FETCH_SLOT(SRC)) = fetched[pass];
+    FILL_FROM_LEAD(images->first);
 #endif
   }
 #if HAS_SECOND

@@ -15,9 +15,7 @@ typedef struct {
 INLINE void carry(__local images_t *images, INDEX_T box, uint item, SOURCE_PARAMS FUSED_OPS_PARAMS) {
   task_t task;
   if (item < SRC_BUSY_ITEMS) {
-    WORDS_OF(LEAD) fetched[FETCHES(SRC)];
-    FOR_EACH_FETCH(SRC) fetched[pass] = LOAD_LEAD(FETCH_AT(SRC));
-    FOR_EACH_FETCH(SRC) WORDS(LEAD, images->src, FETCH_SLOT(SRC)) = fetched[pass];
+    FILL_FROM_LEAD(images->src);
   }
   // Nothing moves into the destination's padding.
   if (DST_IS_PADDED) FOR_EACH_TASK(1, DST_IMAGE_VECTORS, BOX_GROUP_SIZE) images->dst[task.place] = 0;

@@ -3,7 +3,7 @@
 // A work-group takes one box of the tensor, which lies in the source as SRC_RUNS runs of SRC_RUN
 // elements, and in the destination as DST_RUNS of DST_RUN. Local memory holds an image of each.
 // Aligned vectors fill the first, single elements move to the second, and aligned vectors leave
-// it. So global memory sees only whole vectors, and a move needs no arithmetic.
+// it. So global memory sees only whole vectors, and moves lie constant distances apart.
 // box_two_images.cl or box_in_place.cl comes first, and supplies carry and write_out.
 //
 // A destination's run is part of a line of DST_LINE. Past DST_OWN it is a halo, which overlaps

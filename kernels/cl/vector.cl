@@ -54,8 +54,8 @@ INLINE int lanes_before(INDEX_T at, INDEX_T end) {
   return end % LANES == 0 ? LANES : (int)min(end - at, (INDEX_T)LANES);
 }
 
-// A box's short runs end inside lines that its neighbours are about to read.
-#if PTX_ARCH >= 90 && defined(BOX_GROUP_SIZE)
+// READS_WHOLE_LINES suits short runs, which end inside lines that other groups are about to read.
+#if PTX_ARCH >= 90 && READS_WHOLE_LINES
 #define READ_ONLY_LOAD "ld.global.nc.L2::128B"
 #else
 #define READ_ONLY_LOAD "ld.global.nc"

@@ -3,7 +3,8 @@ package gen
 import "math"
 
 // What a box costs a multiprocessor and the memory, in cycles. These were fitted to choose well among about
-// 7,000 timed boxes of 8-bit and 16-bit transposes on an H100, so they overstate what is risky.
+// 7,000 timed boxes of 8-bit and 16-bit transposes on an H100, so they overstate what is risky. The costs of
+// ragged runs and lines were then raised, to choose splicing where it measured faster.
 const (
 	itemsPerPass = 512
 
