@@ -12,9 +12,9 @@ import (
 const (
 	// fewestBoxed is the size below which a launch takes longer than any way of moving the elements.
 	fewestBoxed = 1 << 15
-	// Four groups of 512 with 40 KiB each fill an H100's multiprocessor, and leave it the cache that
+	// Four groups of 512 with 48 KiB each fill an H100's multiprocessor, and leave it just the cache that
 	// its loads wait in. More groups or more local memory cost up to a quarter of the bandwidth.
-	boxGroupSize, boxLocalKiB = 512, 40
+	boxGroupSize, boxLocalKiB = 512, 48
 	// driverLocalBytes is room for what a driver adds to a kernel's local memory.
 	driverLocalBytes = 64
 )
@@ -119,7 +119,7 @@ func (b boxing) chooseBox(room gen.Room) (box gen.Box, lanes int64) {
 		return box, lanes
 	}
 	box, cycles := best(lanes)
-	if widestElement(b.streamed()...) == 1 && (len(b.stage.Steps) == 0 || !b.computing().InPlace()) {
+	if widestElement(b.streamed()...) == 1 && (len(b.stage.Steps) == 0 || !b.computing().OnVectors()) {
 		if wider, widerCycles := best(2 * lanes); widerCycles < cycles {
 			box, lanes = wider, 2*lanes
 		}
@@ -127,24 +127,32 @@ func (b boxing) chooseBox(room gen.Room) (box gen.Box, lanes int64) {
 	return box, b.tunableLanes(lanes)
 }
 
-// capsRegisters reports whether a kernel that holds whole vectors has so little else to hold that an
+// canCapRegisters reports whether a kernel that holds its image in registers has so little else to hold that an
 // H100's compiler can be kept to the registers of a full multiprocessor.
-func (b boxing) capsRegisters() bool {
-	return b.device.ComputeCapability == 90 && b.computing().InPlace() && len(b.stage.Steps) == 0 && widestElement(b.streamed()...) == 1
+func (b boxing) canCapRegisters() bool {
+	const mostStepsOnElements = 2
+	holdsLittle := len(b.stage.Steps) <= mostStepsOnElements
+	if b.computing().OnVectors() {
+		holdsLittle = len(b.stage.Steps) == 0 && widestElement(b.streamed()...) == 1
+	}
+	return b.device.ComputeCapability == 90 && holdsLittle
 }
 
 func (j elementwiseJob) planBoxes() {
 	b := j.newBoxing()
-	offered := slices.DeleteFunc([]int64{1, 2, 4, 8, 16, 24, 32, boxLocalKiB, 48}, func(kib int64) bool { return kib<<10 > j.device.LocalBytes })
+	offered := slices.DeleteFunc([]int64{1, 2, 4, 8, 16, 24, 32, 40, boxLocalKiB}, func(kib int64) bool { return kib<<10 > j.device.LocalBytes })
 	localKiB := j.tunable("BOX_LOCAL_KIB", min(boxLocalKiB, j.device.LocalBytes>>10), offered...)
 	vectorsEach := ints.CeilPowerOfTwo(ints.CeilDiv(j.out.Stored(), j.vectorLanes()*j.device.ComputeUnits))
 	groupSize := j.tunable("BOX_GROUP_SIZE", j.groupSize(min(boxGroupSize, max(vectorsEach, 2*fewestVectors))), powersOfTwo(j.device.MaxGroupSize)...)
 	box, lanes := b.chooseBox(gen.Room{
-		LocalBytes: localKiB<<10 - driverLocalBytes, GroupSize: groupSize, ComputeUnits: j.device.ComputeUnits, CapsRegisters: b.capsRegisters(),
+		LocalBytes: localKiB<<10 - driverLocalBytes, GroupSize: groupSize, ComputeUnits: j.device.ComputeUnits, CanCapRegisters: b.canCapRegisters(),
 	})
 
 	k, reads, images := gen.New(1), gen.Addressing(box.Moves()), "box_two_images.cl"
-	if b.computing().InPlace() {
+	if box.MovesQuads() {
+		images = "box_quads.cl"
+	}
+	if b.computing().OnVectors() {
 		k, reads, images = gen.New(lanes), gen.Flat(j.out), "box_in_place.cl"
 	}
 	for i, through := range b.boxed {
@@ -160,10 +168,12 @@ func (j elementwiseJob) planBoxes() {
 	k.Define(gen.FromVariant, "BOX_LOCAL_KIB", localKiB)
 	k.Define(gen.FromVariant, "BOX_GROUP_SIZE", groupSize)
 	k.Define(gen.FromVariant, "READS_WHOLE_LINES", true)
-	k.Define(gen.FromVariant, "CAPS_REGISTERS", b.capsRegisters())
-	if b.capsRegisters() {
+	capsRegisters := b.canCapRegisters() && box.InPlace()
+	k.Define(gen.FromVariant, "CAPS_REGISTERS", capsRegisters)
+	if capsRegisters {
 		j.launch.BuildOptions = "-cl-nv-maxrregcount=32"
 	}
+	j.unpacked = box.MovesQuads() && !b.computing().OnVectors()
 	j.launch.Grid = device.Grid{Groups: box.Count(), GroupSize: groupSize}
 	j.finish(k, gen.Flat(j.out), reads, b.boxed, images, "rearrange.cl")
 }

@@ -47,12 +47,13 @@ func TestASecondLayoutIsBoxedOnlyIfItWouldBeGathered(t *testing.T) {
 func TestBoxesFitLocalMemoryAndFillTheDevice(t *testing.T) {
 	small := gpu
 	small.LocalBytes = 32 << 10
+	oneInPlace := func(source, _, dst int64) int64 { return max(source, dst) }
 	twoInPlace := func(source, second, dst int64) int64 { return max(source, dst) + max(second, dst) }
 	for _, types := range []string{"i8", "f16", "f32", "i64"} {
 		for _, shape := range []string{"3x3x90001", "9x129x9001", "99999x5x7", "2x1023x1025"} {
 			for problem, images := range map[string]func(source, second, dst int64) int64{
 				"reorder %[1]s --layout abc:acb":                       func(source, _, dst int64) int64 { return source + dst },
-				"binary %[1]s %[1]s --alg add --layout abc:acb:acb":    func(source, _, dst int64) int64 { return max(source, dst) },
+				"binary %[1]s %[1]s --alg add --layout abc:acb:acb":    oneInPlace,
 				"binary %[1]s %[1]s --alg add --layout abc:abc:acb":    twoInPlace,
 				"binary %[1]s %[1]s --alg add --layout acb:acb:aBc16b": twoInPlace,
 				"binary %[1]s %[1]s --alg add --layout acb:cab:aBc16b": twoInPlace,
@@ -63,6 +64,9 @@ func TestBoxesFitLocalMemoryAndFillTheDevice(t *testing.T) {
 				last := map[bool]string{true: " SECOND_IMAGE_VECTORS", false: " SRC_IMAGE_VECTORS"}[main.macros("SRC0_TILED SRC1_TILED") == "1 1"]
 				if _, err := fmt.Sscan(main.macros("NVECT DST_IMAGE_VECTORS SRC_IMAGE_VECTORS"+last), &lanes, &dst, &source, &second); err != nil {
 					t.Fatal(err)
+				}
+				if main.macros("MOVES_QUADS SRC0_TILED SRC1_TILED") == "1 1 0" {
+					images = oneInPlace
 				}
 				if bytes := images(source, second, dst) * lanes * main.Output.Type.Size(); bytes >= small.LocalBytes || main.Grid.Groups < small.ComputeUnits*3/4 {
 					t.Errorf("%s: %d groups take %d bytes each", problem, main.Grid.Groups, bytes)

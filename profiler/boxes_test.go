@@ -11,8 +11,8 @@ import (
 	"gputop/profiler"
 )
 
-// boxCase takes one path through rearrange.cl, as shown by its macros: `A < B` compares numbers,
-// and `A has B` looks for text in a macro's value.
+// boxCase takes one path through rearrange.cl, as shown by a list of facts about its macros:
+// `A < B` compares numbers, and `A has B` looks for text in a macro's value.
 type boxCase struct{ problem, path string }
 
 func (c boxCase) request() profiler.Request {
@@ -23,10 +23,23 @@ var boxCases = []boxCase{
 	// Halos, between plain layouts and from a blocked one.
 	{"reorder 2x515x41 --layout abc:acb --dt i8 --post add", "DST_OWN < DST_RUN"},
 	{"reorder 3x37x301 --layout acb:abc --dt f16:f32 --post bias", "DST_OWN < DST_RUN"},
-	{"reorder 1x2001x19 --layout aBc16b:acb --dt u8:i16", "DST_OWN < DST_RUN"},
+	{"reorder 1x4201x7 --layout aBc16b:acb --dt u8:i16", "DST_OWN < DST_RUN"},
 	// Seams, one or several to a box, with operands that vary along the rows and across them.
-	{"reorder 1x75x41x25 --layout abcd:adcb --dt f16 --post bias,mul:41x1", "SRC_SEAMS has >="},
-	{"reorder 1x35x41x25 --layout abcd:adcb --dt f16 --post add", "SRC_SEAMS has ) / 35"},
+	{"reorder 1x75x41x25 --layout abcd:adcb --dt f16 --post bias,mul:41x1", "SRC_SEAM_JUMPS has >="},
+	{"reorder 1x35x41x25 --layout abcd:adcb --dt f16 --post add", "SRC_SEAM_JUMPS has mul_hi"},
+	// Rows so short that seams of two kinds lie in one box.
+	{"reorder 7x9x11x67 --layout abcd:dcba --dt i8", "SRC_SEAM_JUMPS has L + mul_hi; 0 < MOVES_QUADS"},
+	{"reorder 5x7x23x67 --layout abcd:dcba --dt f16 --post add:7x1x1", "SRC_SEAM_JUMPS has L + mul_hi; MOVES_QUADS < 1"},
+	// Quads, in runs that start at any byte, at even ones and at whole words.
+	{"reorder 1x515x141 --layout abc:acb --dt u8", "0 < MOVES_QUADS; DST_ALIGNMENT < 2"},
+	{"reorder 1x514x141 --layout abc:acb --dt i8", "0 < MOVES_QUADS; 1 < DST_ALIGNMENT"},
+	{"reorder 2x516x67 --layout abc:acb --dt i8:u8 --post linear:3:-20", "0 < MOVES_QUADS; 3 < DST_ALIGNMENT"},
+	// Quads of results that saturate, from a wider source, and across seams.
+	{"reorder 1x515x67 --layout abc:acb --dt f16:i8 --post mul:515x1,linear:300:0", "0 < MOVES_QUADS; NVECT < 9"},
+	{"reorder 1x75x21x65 --layout abcd:adcb --dt i8 --post add:21x1", "0 < MOVES_QUADS; SRC_SEAM_SHIFTS has box"},
+	// Quads after a computation on vectors, and before one.
+	{"binary 1x515x67 1x515x67 --alg sub --layout abc:abc:acb --dt i8", "0 < MOVES_QUADS; 0 < COMPUTES_FIRST"},
+	{"binary 1x515x67 1x515x67 --alg sub --layout abc:acb:acb --dt i8:f16:f16", "0 < MOVES_QUADS; COMPUTES_MOVING < 1"},
 	// Many sheets in one run, which ends inside a vector.
 	{"reorder 301x5x7 --layout abc:acb --dt i8", "DST_ALIGNMENT < NVECT"},
 	// Runs that count through two axes.
@@ -42,12 +55,12 @@ var boxCases = []boxCase{
 	{"binary 3x19x203 3x19x203 --alg sub --layout abc:abc:acb --dt i16:u8:i8 --post relu", "0 < COMPUTES_FIRST"},
 	{"binary 3x19x203 3x19x203 --alg sub --layout abc:abc:acb --dt i8:i16:i8 --post bias", "COMPUTES_FIRST < SRC1_TILED"},
 	// Two sources in two layouts, with blocks and with seams.
-	{"binary 2x21x9x23 2x21x9x23 --alg sub --layout acdb:aBcd16b:abcd --dt i8", "SECOND_RUN < SRC_RUN"},
-	{"binary 67x9x5x7 67x9x5x7 --alg sub --layout abcd:abdc:dcba --dt f16:u8:f32", "SECOND_SEAMS has box"},
+	{"binary 2x21x9x23 2x21x9x23 --alg sub --layout acdb:aBcd16b:abcd --dt i8", "SECOND_RUN < SRC_RUN; 0 < MOVES_QUADS"},
+	{"binary 67x9x5x7 67x9x5x7 --alg sub --layout abcd:abdc:dcba --dt f16:u8:f32", "SECOND_SEAM_JUMPS has box"},
 }
 
-func (c boxCase) isTakenBy(t *testing.T, kernel profiler.Kernel) bool {
-	words := strings.SplitN(c.path, " ", 3)
+func holds(t *testing.T, fact string, kernel profiler.Kernel) bool {
+	words := strings.SplitN(fact, " ", 3)
 	if words[1] == "has" {
 		return strings.Contains(macro(kernel, words[0]), words[2])
 	}
@@ -73,8 +86,10 @@ func TestEachPathThroughBoxes(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		if !c.isTakenBy(t, outline.Plans[0].Kernels[0]) {
-			t.Errorf("%s: not %s, so it takes another path", c.problem, c.path)
+		for fact := range strings.SplitSeq(c.path, "; ") {
+			if !holds(t, fact, outline.Plans[0].Kernels[0]) {
+				t.Errorf("%s: not %s, so it takes another path", c.problem, fact)
+			}
 		}
 		verifyEach(t, []profiler.Request{c.request()}, nil)
 	}
@@ -94,12 +109,15 @@ func TestBoxesReadOperandsWithWideIndexes(t *testing.T) {
 	verifyEach(t, []profiler.Request{fusedOnly(check(problem, "boxed", "BOX_LOCAL_KIB=2", "NVECT=16", "BOX_GROUP_SIZE=32", "INDEX_T=ulong"))}, nil)
 }
 
-// Splicing needs two middling axes that lie apart in the source, which random shapes seldom have.
+// Splicing needs axes that lie apart in the source, and a large tensor, which random shapes seldom have.
 func TestRandomPermutations(t *testing.T) {
 	d := newDice(6, 0)
 	var requests []profiler.Request
 	for range *cases / 2 {
 		shape := op.Shape{32 + d.Int64N(90), 32 + d.Int64N(40), 2 + d.Int64N(9), 9 + d.Int64N(40)}
+		if hasShortRows := d.IntN(2) == 0; hasShortRows {
+			shape = op.Shape{2 + d.Int64N(14), 2 + d.Int64N(14), 9 + d.Int64N(40), 32 + d.Int64N(90)}
+		}
 		types, layout := d.pick("i8", "u8:f16", "f16", "f32:i8"), d.pick("abcd:dcba", "abcd:adcb", "abcd:dbca", "abdc:dcab", "cabd:cdab")
 		problem := fmt.Sprintf("reorder %s --dt %s --layout %s%s", shape, types, layout, d.pick("", d.chain(shape)))
 		requests = append(requests, fusedOnly(check(problem, "boxed", "BOX_LOCAL_KIB="+d.pick("8", "32"))))

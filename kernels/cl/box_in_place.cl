@@ -33,34 +33,38 @@ INLINE uint append(uint held, uint element, uint bytes, uint size) {
 #define BITS_OF(tensor) PASTE(tensor, _BITS_T, )
 #define PER_REGISTER(tensor) CEIL_DIV(4, (uint)sizeof(BITS_OF(tensor)))
 #define BYTES_BEFORE(tensor) (move % PER_REGISTER(tensor) * (uint)sizeof(BITS_OF(tensor)))
-#define FOR_EACH_MOVE(side) if (item < side##_MOVING_ITEMS) UNROLL_ON_GPU for (uint move = 0; move < side##_MOVES; move++)
 
-#define HOLD(side, tensor, image, held)                                                                \
-  PASTE(tensor, _REGISTER_T, ) held[CEIL_DIV(side##_MOVES, PER_REGISTER(tensor))];                     \
-  FOR_EACH_MOVE(side) {                                                                                \
-    const BITS_OF(tensor) element = MOVED_FROM(side, (__local BITS_OF(tensor) *)(image));              \
-    const uint at = move / PER_REGISTER(tensor);                                                       \
+#define HOLD(side, tensor, image, held)                                                                           \
+  PASTE(tensor, _REGISTER_T, ) held[CEIL_DIV(side##_MOVES, PER_REGISTER(tensor))] = NOT_YET_SET;                  \
+  FOR_EACH_MOVE(side, 1) {                                                                                        \
+    const BITS_OF(tensor) element = MOVED_FROM(side, (__local BITS_OF(tensor) *)(image));                         \
+    const uint at = move / PER_REGISTER(tensor);                                                                  \
     held[at] = BYTES_BEFORE(tensor) ? append(held[at], element, BYTES_BEFORE(tensor), sizeof(element)) : element; \
   }
-#define PUT_BACK(side, tensor, image, held) \
-  FOR_EACH_MOVE(side) if (HAS_MOVE(side))   \
+#if MOVES_QUADS
+#define PUT_BACK(side, tensor, image, held) FOR_EACH_MOVE(side, 4) if (HAS_MOVE(side)) QUAD_TO(side, image) = held[move / 4]
+#else
+#define PUT_BACK(side, tensor, image, held)  \
+  FOR_EACH_MOVE(side, 1) if (HAS_MOVE(side)) \
     MOVED_TO(side, (__local BITS_OF(tensor) *)(image)) = held[move / PER_REGISTER(tensor)] >> 8 * BYTES_BEFORE(tensor)
+#endif
 
 INLINE void fill(__local images_t *images, INDEX_T box, uint item, SOURCE_PARAMS FUSED_OPS_PARAMS) {
   task_t task;
 #if HAS_SECOND
-  SRC1_WORDS_T second[FETCHES(SECOND)];
+  SRC1_WORDS_T second[FETCHES(SECOND)] = NOT_YET_SET;
   if (item < SECOND_BUSY_ITEMS) FOR_EACH_FETCH(SECOND) second[pass] = load_src1_words(src1, FETCH_AT(SECOND));
 #endif
   if (item < SRC_BUSY_ITEMS) {
 #if COMPUTES_FIRST
-    struct { SRC0_WORDS_T src0; SRC1_WORDS_T src1; } fetched[FETCHES(SRC)];
+    SRC0_WORDS_T fetched0[FETCHES(SRC)] = NOT_YET_SET;
+    SRC1_WORDS_T fetched1[FETCHES(SRC)] = NOT_YET_SET;
     FOR_EACH_FETCH(SRC) {
-      fetched[pass].src0 = load_src0_words(src0, FETCH_AT(SRC));
-      fetched[pass].src1 = load_src1_words(src1, FETCH_AT(SRC));
+      fetched0[pass] = load_src0_words(src0, FETCH_AT(SRC));
+      fetched1[pass] = load_src1_words(src1, FETCH_AT(SRC));
     }
     FOR_EACH_FETCH(SRC) {
-      const sources_t sources = {AS(SRC0_DATA_T, fetched[pass].src0), AS(SRC1_DATA_T, fetched[pass].src1)};
+      const sources_t sources = {AS(SRC0_DATA_T, fetched0[pass]), AS(SRC1_DATA_T, fetched1[pass])};
       WORDS(DST, images->first, FETCH_SLOT(SRC)) = PASTE(as_, DST_WORDS_T, )(FUSED_OPS_CALC(main_op(sources), FUSED_OPS_PRELOAD(0, 0, 0)));
     }
 #else
@@ -86,10 +90,10 @@ INLINE void carry(__local images_t *images, INDEX_T box, uint item, SOURCE_PARAM
 #endif
 }
 
-#define LANES_AT(tensor, image) (count == NVECT ? AS(TYPE_OF(tensor), WORDS(tensor, image, slot)) : (VEC(TYPE_OF(tensor)))(ELEMENTS(tensor, image)[slot]))
+#define LANES_AT(tensor, image) (count == NVECT ? AS(TYPE_OF(tensor), VECTOR_AT(tensor, image)) : (VEC(TYPE_OF(tensor)))(ELEMENTS(tensor, image)[slot - early]))
 
 // Writes an aligned vector, or one element if count is 1.
-INLINE void write_out(__local images_t *images, uint slot, INDEX_T at, int count, SOURCE_PARAMS, __global DST_DATA_T *restrict dst FUSED_OPS_PARAMS) {
+INLINE void write_out(__local images_t *images, uint slot, uint early, INDEX_T at, int count, SOURCE_PARAMS, __global DST_DATA_T *restrict dst FUSED_OPS_PARAMS) {
 #if COMPUTES_FIRST
   store_dst(dst, 0, at, count, LANES_AT(DST, images->first));
 #else

@@ -1,10 +1,11 @@
 // Applies main_op where a source's layout differs from the destination's, whatever the sizes.
 //
 // A work-group takes one box of the tensor, which lies in the source as SRC_RUNS runs of SRC_RUN
-// elements, and in the destination as DST_RUNS of DST_RUN. Local memory holds an image of each.
-// Aligned vectors fill the first, single elements move to the second, and aligned vectors leave
+// elements, and in the destination as DST_RUNS of DST_RUN. Aligned vectors fill an image of the
+// first in local memory, single elements move to an image of the second, and aligned vectors leave
 // it. So global memory sees only whole vectors, and moves lie constant distances apart.
-// box_two_images.cl or box_in_place.cl comes first, and supplies carry and write_out.
+// box_two_images.cl comes first, and supplies carry and write_out. Or box_in_place.cl or
+// box_quads.cl does, in which both images take the same memory in turn.
 //
 // A destination's run is part of a line of DST_LINE. Past DST_OWN it is a halo, which overlaps
 // the next box. A box with a halo writes the sectors that start in its own part.
@@ -33,14 +34,14 @@ void rearrange(SOURCE_PARAMS, __global DST_DATA_T *restrict dst FUSED_OPS_PARAMS
   const bool starts_ragged = !HAS_HALO || before == 0, ends_ragged = !HAS_HALO || DST_LINE - before <= DST_RUN;
   const uint last_vector_end = max(length, NVECT - 1u) - (NVECT - 1);
   // Vectors are counted from a run's first whole sector. A ragged start has a few before that.
-  UNROLL_ON_GPU for (int early = 0; early < (DST_ALIGNMENT < DST_SECTOR ? 2 : 1); early++) if (early ? starts_ragged : item < DST_BUSY_ITEMS)
-  FOR_EACH_TASK(DST_RUNS, early ? DST_SECTOR / NVECT : DST_RUN_VECTORS, early ? BOX_GROUP_SIZE : DST_BUSY_ITEMS) {
+  UNROLL_ON_GPU for (int head = 0; head < (DST_ALIGNMENT < DST_SECTOR ? 2 : 1); head++) if (head ? starts_ragged : item < DST_BUSY_ITEMS)
+  FOR_EACH_TASK(DST_RUNS, head ? DST_SECTOR / NVECT : DST_RUN_VECTORS, head ? BOX_GROUP_SIZE : DST_BUSY_ITEMS) {
     const INDEX_T start = dst_box + OF_RUN(DST, RUN_AT, INDEX_T);
-    const INDEX_T at = (DST_ALIGNMENT < DST_SECTOR ? (start + DST_SECTOR - 1) & -DST_SECTOR : start) + task.place * NVECT - early * DST_SECTOR;
+    const INDEX_T at = (DST_ALIGNMENT < DST_SECTOR ? (start + DST_SECTOR - 1) & -DST_SECTOR : start) + task.place * NVECT - head * DST_SECTOR;
     const uint along = at - start;  // It wraps where the vector starts before the run.
     const bool own_sector = !HAS_HALO || DST_OWN % DST_SECTOR == 0 || (int)(along - task.place * NVECT % DST_SECTOR) < DST_OWN;
     if (along < last_vector_end && own_sector && DST_HAS_RUN(box, task.first + task.later))
-      write_out(&images, dst_skew + OF_RUN(DST, RUN_SLOT, uint) + along, at, NVECT, SOURCE_ARGS, dst FUSED_OPS_ARGS);
+      write_out(&images, dst_skew + OF_RUN(DST, RUN_SLOT, uint) + along, EARLY_BY(start), at, NVECT, SOURCE_ARGS, dst FUSED_OPS_ARGS);
   }
 
 #if DST_ALIGNMENT < NVECT
@@ -51,7 +52,7 @@ void rearrange(SOURCE_PARAMS, __global DST_DATA_T *restrict dst FUSED_OPS_PARAMS
     const int end = HAS_HALO ? min(length, DST_OWN + (uint)-(start + DST_OWN) % DST_SECTOR) : length;
     const int along = task.place + (at_end ? end - (uint)(start + end) % NVECT : 0);
     if (along < end && (along >= first_vector) == at_end && DST_HAS_RUN(box, task.first + task.later))
-      write_out(&images, dst_skew + OF_RUN(DST, RUN_SLOT, uint) + along, start + along, 1, SOURCE_ARGS, dst FUSED_OPS_ARGS);
+      write_out(&images, dst_skew + OF_RUN(DST, RUN_SLOT, uint) + along, EARLY_BY(start), start + along, 1, SOURCE_ARGS, dst FUSED_OPS_ARGS);
   }
 #endif
 }

@@ -181,6 +181,33 @@ INLINE intv float_to_small_int(floatv x, float lowest, float highest) {
   return AS(int, fmin(fmax(nan_to_zero(x), lowest), highest) + INTEGER_ORIGIN) - as_int(INTEGER_ORIGIN);
 }
 
+INLINE intv float_to_int(floatv x) {
+#if PTX_ARCH
+  const BY_LANE(float) in = {x};
+  BY_LANE(int) rounded;
+  // cvt.rni takes NaN to 0.
+  UNROLL for (int i = 0; i < LANES; i++) asm("cvt.rni.s32.f32 %0,%1;" : "=r"(rounded.lane[i]) : "f"(in.lane[i]));
+  return rounded.all;
+#else
+  return ROUND_TO(int, nan_to_zero(x));
+#endif
+}
+
+// cvt.pack saturates and packs two bytes at a time.
+#define PACK_QUAD(type) "{.reg .b32 high; cvt.pack.sat." type ".s32.b32 high,%4,%3,0; cvt.pack.sat." type ".s32.b32 %0,%2,%1,high;}"
+
+INLINE uint pack_quad(const int *x, bool is_signed) {
+#if PTX_ARCH >= 75
+  uint quad;
+  if (is_signed) asm(PACK_QUAD("s8") : "=r"(quad) : "r"(x[0]), "r"(x[1]), "r"(x[2]), "r"(x[3]));
+  else asm(PACK_QUAD("u8") : "=r"(quad) : "r"(x[0]), "r"(x[1]), "r"(x[2]), "r"(x[3]));
+  return quad;
+#else
+  const int4 all = (int4)(x[0], x[1], x[2], x[3]);
+  return is_signed ? as_uint(convert_char4_sat(all)) : as_uint(convert_uchar4_sat(all));
+#endif
+}
+
 #if PTX_ARCH >= 75 && LANES % 4 == 0
 // One permute drops a byte, biased to be unsigned, into the low bits of 2^23.
 INLINE floatv bytes_to_float(VEC(uchar) bytes, bool is_signed) {
@@ -194,28 +221,14 @@ INLINE floatv bytes_to_float(VEC(uchar) bytes, bool is_signed) {
   return out.all;
 }
 
-// cvt.pack saturates and packs two bytes at a time.
-#define PACK_QUAD(type) "{.reg .b32 high; cvt.pack.sat." type ".s32.b32 high,%4,%3,0; cvt.pack.sat." type ".s32.b32 %0,%2,%1,high;}"
-
 INLINE VEC(uchar) int_to_bytes(intv x, bool is_signed) {
   const BY_LANE(int) in = {x};
   union { VEC(uchar) all; uint quad[LANES / 4]; } out;
-  UNROLL for (int i = 0; i < LANES; i += 4) {
-    const int a = in.lane[i], b = in.lane[i + 1], c = in.lane[i + 2], d = in.lane[i + 3];
-    if (is_signed) asm(PACK_QUAD("s8") : "=r"(out.quad[i / 4]) : "r"(a), "r"(b), "r"(c), "r"(d));
-    else asm(PACK_QUAD("u8") : "=r"(out.quad[i / 4]) : "r"(a), "r"(b), "r"(c), "r"(d));
-  }
+  UNROLL for (int i = 0; i < LANES; i += 4) out.quad[i / 4] = pack_quad(in.lane + i, is_signed);
   return out.all;
 }
 INLINE VEC(uchar) small_int_to_bytes(intv x, bool is_signed) { return int_to_bytes(x, is_signed); }
-
-// cvt.rni takes NaN to 0.
-INLINE VEC(uchar) float_to_bytes(floatv x, bool is_signed) {
-  const BY_LANE(float) in = {x};
-  BY_LANE(int) rounded;
-  UNROLL for (int i = 0; i < LANES; i++) asm("cvt.rni.s32.f32 %0,%1;" : "=r"(rounded.lane[i]) : "f"(in.lane[i]));
-  return int_to_bytes(rounded.all, is_signed);
-}
+INLINE VEC(uchar) float_to_bytes(floatv x, bool is_signed) { return int_to_bytes(float_to_int(x), is_signed); }
 #else
 INLINE floatv bytes_to_float(VEC(uchar) bytes, bool is_signed) {
   return small_int_to_float(is_signed ? CONVERT(int, AS(char, bytes)) : CONVERT(int, bytes));

@@ -24,9 +24,12 @@ const (
 	Last
 )
 
+// OnVectors reports whether the moves only carry elements to or from a computation on vectors.
+func (c Computing) OnVectors() bool { return c == First || c == Last }
+
 // InPlace reports whether an image is turned where it lies, through registers. That doubles the box,
-// but costs more than it gains if the moves are most of the work.
-func (c Computing) InPlace() bool { return c == First || c == Last }
+// but costs more than it gains if single elements are moved, and that is most of the work.
+func (b Box) InPlace() bool { return b.computing.OnVectors() || b.MovesQuads() }
 
 // side is a tensor as a box sees it.
 type side struct {
@@ -34,8 +37,8 @@ type side struct {
 	axes []op.Axis
 	// An element takes bytes in the tensors that the side stands for, and imageBytes in its image.
 	tensors, bytes, imageBytes int64
-	// jump is added to an offset at each seam.
-	jump int64
+	// seams are the breaks in the stride of a spliced axis.
+	seams []seam
 }
 
 // Box is the part of a tensor that one work-group carries from its sources' layouts into the
@@ -45,8 +48,8 @@ type Box struct {
 	dst     side
 	extent  op.Point
 	parts   [op.MaxRank]part
-	// seamEvery is the length of the rows that are spliced into the destination's innermost axis, or 0.
-	seamEvery int64
+	// isSpliced says that the destination's innermost axis is made of rows that lie apart in a source.
+	isSpliced bool
 	// Boxes lie size apart. Each also spans the first halo coordinates of the next.
 	size, halo op.Point
 	// order lists the dimensions that have several boxes, from the one that changes with every box.

@@ -36,8 +36,12 @@ func (b Box) images() (sources []image, dst image) {
 
 // localBytes is what the images take together.
 func (b Box) localBytes(sources []image, dst image) (bytes int64) {
-	if !b.computing.InPlace() {
-		return sources[0].elements*sources[0].imageBytes + dst.elements*dst.imageBytes
+	from, to := sources[0].elements*sources[0].imageBytes, dst.elements*dst.imageBytes
+	if !b.InPlace() {
+		return from + to
+	}
+	if !b.computing.OnVectors() {
+		return max(from, to)
 	}
 	for _, source := range sources {
 		bytes += max(source.elements, dst.elements) * source.imageBytes
@@ -61,8 +65,8 @@ func (b Box) imageOf(s side) image {
 				pitch += b.lanes // An odd number of vectors spreads the runs over the banks.
 			}
 			m.pitches[i], m.elements, m.period, m.runs = pitch, pitch*along, m.runs, m.runs*along
-			if b.hasSeams(axis.Dim) {
-				m.elements += ints.CeilDiv(along, b.seamEvery) * b.shift(s)
+			for _, seam := range b.shifting(s, axis.Dim) {
+				m.elements += ints.CeilDiv(along, seam.every) * seam.shift
 			}
 		}
 	}

@@ -6,8 +6,12 @@ import (
 	"gputop/kernels/op"
 )
 
-// Splicing pays for rows that are long enough to leave banks alone, and too short to hide their ragged ends.
-const shortestSplicedRow, longestSplicedBytes = 32, 4096
+// Longer rows hide their ragged ends without splicing.
+const longestSplicedBytes = 4096
+
+// seam recurs at every so many positions of an axis. There jump is added to an offset in the tensor, and shift to
+// a slot in its image, which keeps a run as far into a vector as it is in the tensor.
+type seam struct{ every, jump, shift int64 }
 
 // part says where one of a tensor's dimensions lies in a box's, which may have joined several.
 type part struct {
@@ -48,7 +52,13 @@ func (b Box) joined(i int) Box {
 		innerAt, outerAt := s.find(inner.Dim), s.find(outer.Dim)
 		both := s.axes[innerAt]
 		both.Size *= outer.Size
-		s.jump = s.axes[outerAt].Stride - inner.Size*both.Stride
+		jump := s.axes[outerAt].Stride - inner.Size*both.Stride
+		for _, earlier := range s.seams {
+			jump -= inner.Size / earlier.every * earlier.jump
+		}
+		if jump != 0 {
+			s.seams = append(slices.Clip(s.seams), seam{inner.Size, jump, jump & (b.lanes - 1)})
+		}
 		s.axes = slices.Delete(slices.Clone(s.axes), max(innerAt, outerAt), max(innerAt, outerAt)+1)
 		s.axes[min(innerAt, outerAt)] = both
 		return s
@@ -68,15 +78,20 @@ func (b Box) spliced() (_ Box, worthwhile bool) {
 	}
 	row, rows := b.dst.axes[0], b.dst.axes[1]
 	startsRuns := func(s side) bool { return s.find(row.Dim) == 0 || s.find(rows.Dim) == 0 }
-	if row.Size < shortestSplicedRow || row.Size*b.dst.bytes > longestSplicedBytes || slices.ContainsFunc(b.sources, startsRuns) {
+	if row.Size*b.dst.bytes > longestSplicedBytes || slices.ContainsFunc(b.sources, startsRuns) {
 		return b, false
 	}
 	b = b.joined(0)
-	b.seamEvery = row.Size
+	b.isSpliced = true
 	return b, true
 }
 
-func (b Box) hasSeams(dim int) bool { return b.seamEvery > 0 && dim == b.dst.axes[0].Dim }
+func (b Box) hasSeams(dim int) bool { return b.isSpliced && dim == b.dst.axes[0].Dim }
 
-// shift is added to a slot in a source's image at each seam, which keeps a run as far into a vector as it is in the tensor.
-func (b Box) shift(source side) int64 { return source.jump & (b.lanes - 1) }
+// shifting lists the seams in a dimension that move a source's slots.
+func (b Box) shifting(source side, dim int) []seam {
+	if !b.hasSeams(dim) {
+		return nil
+	}
+	return slices.DeleteFunc(slices.Clone(source.seams), func(s seam) bool { return s.shift == 0 })
+}

@@ -13,6 +13,7 @@ import (
 func (k *Kernel) DefineBox(b Box, groupSize int64) {
 	sources, dst := b.images()
 	k.Define(FromVariant, "THIS_ITEM", "((uint)get_local_id(0) % BOX_GROUP_SIZE)")
+	k.Define(FromLayout, "MOVES_QUADS", b.MovesQuads())
 	for i, source := range sources {
 		name := []string{"SRC", "SECOND"}[i]
 		k.defineImage(name, b, source, groupSize)
@@ -49,8 +50,8 @@ func (k *Kernel) defineImage(name string, b Box, m image, groupSize int64) {
 			inImage = append(inImage, b.runOn(m, i, m.pitches[i]))
 		}
 	}
-	if m.jump != 0 {
-		corner = append(corner, fmt.Sprintf("(%s) / %d * %s_SEAM_JUMP", b.corner(b.dst.axes[0].Dim), b.seamEvery, name))
+	for _, s := range m.seams {
+		corner = append(corner, s.jumps(fmt.Sprintf("(%s) / %d", b.corner(b.dst.axes[0].Dim), s.every)))
 	}
 	k.Define(FromLayout, name+"_BOX_AT(box)", sum(corner))
 	k.Define(FromLayout, name+"_ALIGNMENT", m.alignment)
@@ -62,30 +63,6 @@ func (k *Kernel) defineImage(name string, b Box, m image, groupSize int64) {
 	k.Define(FromLayout, name+"_PERIOD", m.period)
 	k.Define(FromLayout, name+"_IMAGE_VECTORS", m.elements/b.lanes)
 	k.Define(FromLayout, name+"_BUSY_ITEMS", m.busyItems(groupSize))
-}
-
-// defineSeams says what to add to a run's offset and slot for each seam before it.
-func (k *Kernel) defineSeams(name string, b Box, m image) {
-	seams := "0"
-	if dim := b.dst.axes[0].Dim; m.jump != 0 {
-		seams = b.seamsBefore(b.runOn(m, m.find(dim), 1))
-	}
-	k.Define(FromLayout, name+"_SEAMS(box, run)", seams)
-	k.Define(FromLayout, name+"_SEAM_JUMP", fmt.Sprintf("(INDEX_T)%dL", m.jump))
-	k.Define(FromLayout, name+"_SEAM_SHIFT", b.shift(m.side))
-}
-
-// seamsBefore counts those between a box's start and a place in it.
-func (b Box) seamsBefore(place string) string {
-	dim := b.dst.axes[0].Dim
-	intoRow := fmt.Sprintf("(uint)((%s) %% %d)", b.corner(dim), b.seamEvery)
-	switch {
-	case b.moved(dim) == 1:
-		return "0"
-	case b.moved(dim) <= b.seamEvery+1:
-		return fmt.Sprintf("(uint)(%s >= %d - %s)", place, b.seamEvery, intoRow)
-	}
-	return fmt.Sprintf("((%s + %s) / %d)", intoRow, place, b.seamEvery)
 }
 
 // cornerOn is where the box starts on an axis, times a stride.

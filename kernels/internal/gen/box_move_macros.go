@@ -12,13 +12,13 @@ func (k *Kernel) defineMoves(name string, b Box, source, dst image, groupSize in
 	edges, _ := b.shareMoves(source, dst, groupSize)
 	s := schedule(edges)
 	items, moves := totals(s)
-	from := s.ofItem(inSource)
-	if shift := b.shift(source.side); shift > 0 {
-		from = fmt.Sprintf("(%s + %s * %d)", from, b.seamsBefore(s.placeInBox(dst.axes[0].Dim)), shift)
+	from, inner := []string{s.ofItem(inSource)}, dst.axes[0].Dim
+	for _, seam := range b.shifting(source.side, inner) {
+		from = append(from, seam.shifts(b.seamsBefore(seam, s.placeInBox(inner))))
 	}
 	k.Define(FromLayout, name+"_MOVING_ITEMS", items)
 	k.Define(FromLayout, name+"_MOVES", moves)
-	k.Define(FromLayout, name+"_ITEM_FROM(box, item, move)", from)
+	k.Define(FromLayout, name+"_ITEM_FROM(box, item, move)", sum(from))
 	k.Define(FromLayout, name+"_ITEM_TO(item)", s.ofItem(inDst))
 	k.Define(FromLayout, name+"_MOVE_FROM(move)", s.ofMove(inSource))
 	k.Define(FromLayout, name+"_MOVE_TO(move)", s.ofMove(inDst))
@@ -80,18 +80,27 @@ func (s schedule) ofItem(stride func(edge) int64) string {
 	return sum(parts)
 }
 
-// ofMove is the rest, which unrolling makes constant. Moves that share a lookup follow each
-// other, so that few are held at a time.
+// turn says how early an edge counts among the moves. A quad's follow each other, and then those that
+// share a lookup, so that few are held at a time.
+func (e edge) turn() int {
+	switch {
+	case e.isQuad:
+		return 0
+	case !e.isLookedUp:
+		return 1
+	}
+	return 2
+}
+
+// ofMove is the rest, which unrolling makes constant.
 func (s schedule) ofMove(stride func(edge) int64) string {
 	var parts []string
 	_, moves := totals(s)
 	divisor := int64(1)
-	for _, isLookedUp := range []bool{false, true} {
-		for _, e := range slices.DeleteFunc(slices.Clone(s), func(e edge) bool { return e.isLookedUp != isLookedUp }) {
-			parts = appendPlace(parts, term{"move", divisor, e.grain, 1}, moves, e.grain, stride(e))
-			parts = appendPlace(parts, term{"move", divisor * e.grain, e.rounds(), e.items * e.grain}, moves, e.size-e.items*e.grain, stride(e))
-			divisor *= e.moves()
-		}
+	for _, e := range slices.SortedStableFunc(slices.Values(s), func(a, b edge) int { return a.turn() - b.turn() }) {
+		parts = appendPlace(parts, term{"move", divisor, e.grain, 1}, moves, e.grain, stride(e))
+		parts = appendPlace(parts, term{"move", divisor * e.grain, e.rounds(), e.items * e.grain}, moves, e.size-e.items*e.grain, stride(e))
+		divisor *= e.moves()
 	}
 	return sum(parts)
 }

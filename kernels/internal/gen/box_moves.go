@@ -12,10 +12,12 @@ const (
 	warpSize, banks, bankBytes = 32, 32, 4
 	// mostShared is how many of a box's edges the work-items may divide.
 	mostShared = 3
-	// A move is a read and a write, which take a cycle each unless a warp's items meet in a bank.
-	cyclesPerMove = 2
+	// A read or a write takes a cycle, unless a warp's items meet in a bank.
+	cyclesPerAccess = 1
 	// A move may also compute, and look up an operand or a seam.
-	cyclesPerComputedMove, cyclesPerLookup = 2.6, 2
+	cyclesPerComputedMove, cyclesPerLookup = 0.9, 2
+	// A work-item that holds more bytes of images and lookups spills registers.
+	mostHeldBytes, bytesPerLookup, cyclesPerSpilledByte = 88, 4, 40
 )
 
 // edge is a part of one of a box's dimensions that has a single stride in both images.
@@ -26,6 +28,9 @@ type edge struct {
 	items, grain int64
 	// isLookedUp says that operands vary along it, or that it has seams.
 	isLookedUp bool
+	// isQuad says that it holds the neighbours that are written at once.
+	isQuad bool
+	seams  []seam
 }
 
 func (e edge) rounds() int64 { return ints.CeilDiv(e.size, e.items*e.grain) }
@@ -35,6 +40,16 @@ func (e edge) moves() int64 { return e.grain * e.rounds() }
 func inSource(e edge) int64 { return e.from }
 
 func inDst(e edge) int64 { return e.to }
+
+func readAt(e *edge, place int64) int64 {
+	slot := place * e.from
+	for _, s := range e.seams {
+		slot += place * e.step / s.every * s.shift
+	}
+	return slot
+}
+
+func writtenAt(e *edge, place int64) int64 { return place * e.to }
 
 // moved is how much of a dimension is moved: the box, less any padding that it always has.
 func (b Box) moved(dim int) int64 { return min(b.size[dim]+b.halo[dim], b.extent[dim]) }
@@ -49,12 +64,20 @@ func (b Box) edges(source, dst image) (edges []edge) {
 		}
 		slices.Sort(cuts)
 		cuts = slices.Compact(cuts)
-		isLookedUp := b.operandsVaryIn(dim) || b.hasSeams(dim) && b.shift(source.side) > 0
+		seams := b.shifting(source.side, dim)
 		for i, step := range cuts[:len(cuts)-1] {
-			edges = append(edges, edge{dim, step, ints.CeilDiv(cuts[i+1], step), source.pitchAt(dim, step), dst.pitchAt(dim, step), 1, 1, isLookedUp})
+			edges = append(edges, edge{
+				dim: dim, step: step, size: ints.CeilDiv(cuts[i+1], step), from: source.pitchAt(dim, step), to: dst.pitchAt(dim, step),
+				items: 1, grain: 1, isLookedUp: b.operandsVaryIn(dim) || len(seams) > 0, seams: seams,
+			})
 		}
 	}
 	slices.SortFunc(edges, func(a, b edge) int { return cmp.Compare(a.to, b.to) })
+	if b.MovesQuads() {
+		within, across := splitQuads(edges[0])
+		edges[0] = across
+		edges = append(edges, within)
+	}
 	return edges
 }
 
@@ -83,11 +106,19 @@ func moveCycles(moves, warps, groupSize int64, perMove float64) float64 {
 	return float64(moves) * (float64(warps)*perMove + float64(max(0, groupSize/warpSize-warps))/2)
 }
 
-func (b Box) leastCyclesPerMove() float64 {
-	if b.computing == OnTheMove {
-		return cyclesPerMove + cyclesPerComputedMove
+func (b Box) writesPerMove() float64 {
+	if b.MovesQuads() {
+		return 1.0 / quad
 	}
-	return cyclesPerMove
+	return 1
+}
+
+func (b Box) leastCyclesPerMove() float64 {
+	cycles := cyclesPerAccess * (1 + b.writesPerMove())
+	if b.computing == OnTheMove {
+		cycles += cyclesPerComputedMove
+	}
+	return cycles
 }
 
 func (b Box) leastMoveCycles(groupSize int64) float64 {
@@ -101,29 +132,43 @@ func (b Box) leastMoveCycles(groupSize int64) float64 {
 
 // sharing searches for the division of a box among work-items that takes local memory least time.
 type sharing struct {
-	groupSize, fromBytes, toBytes int64
-	leastPerMove, leastCycles     float64
-	best                          []edge
+	groupSize, fromBytes, toBytes            int64
+	leastPerMove, writesPerMove, leastCycles float64
+	// mostHeld is how many bytes a work-item can keep in registers.
+	mostHeld int64
+	// The first divisible edges may be shared.
+	divisible int
+	best      []edge
 }
 
 // shareMoves returns a source's edges in the order in which work-items count through them.
 func (b Box) shareMoves(source, dst image, groupSize int64) (edges []edge, cycles float64) {
-	s := sharing{groupSize: groupSize, fromBytes: source.imageBytes, toBytes: dst.imageBytes, leastPerMove: b.leastCyclesPerMove(), leastCycles: math.Inf(1)}
-	if b.computing.InPlace() {
+	edges = b.edges(source, dst)
+	s := sharing{
+		groupSize: groupSize, fromBytes: source.imageBytes, toBytes: dst.imageBytes, mostHeld: math.MaxInt32, divisible: len(edges),
+		leastPerMove: b.leastCyclesPerMove(), writesPerMove: b.writesPerMove(), leastCycles: math.Inf(1),
+	}
+	if b.computing.OnVectors() {
 		s.toBytes = s.fromBytes
 	}
-	s.divide(b.edges(source, dst), 0, groupSize)
+	if b.InPlace() {
+		s.mostHeld = mostHeldBytes * itemsPerPass / groupSize / int64(len(b.sources))
+	}
+	if b.MovesQuads() {
+		s.divisible--
+	}
+	s.divide(edges, 0, groupSize)
 	return s.best, s.leastCycles
 }
 
 // divide tries each way to spend the items on the edges from next on.
 func (s *sharing) divide(edges []edge, next int, items int64) {
-	last := min(len(edges), mostShared) - 1
+	last := min(s.divisible, mostShared) - 1
 	if next > last || items == 1 {
 		s.consider(edges)
 		return
 	}
-	for i := next; i < len(edges); i++ {
+	for i := next; i < s.divisible; i++ {
 		edges[next], edges[i] = edges[i], edges[next]
 		e, coarsest := &edges[next], int64(1)
 		if next == 0 {
@@ -157,25 +202,28 @@ func (s *sharing) consider(edges []edge) {
 	// Runs start anywhere in a bank, so each sampled warp is given another start.
 	const samples = 4
 	perMove := s.leastPerMove + float64(cyclesPerLookup*extraLookups(edges))/float64(moves)
-	for sample := int64(0); moveCycles(moves, warps, s.groupSize, perMove) < s.leastCycles; sample++ {
+	spilling := float64(cyclesPerSpilledByte * max(0, moves*s.toBytes+extraLookups(edges)*bytesPerLookup-s.mostHeld))
+	for sample := int64(0); spilling+moveCycles(moves, warps, s.groupSize, perMove) < s.leastCycles; sample++ {
 		if sample == samples {
-			s.best, s.leastCycles = slices.Clone(edges), moveCycles(moves, warps, s.groupSize, perMove)
+			s.best, s.leastCycles = slices.Clone(edges), spilling+moveCycles(moves, warps, s.groupSize, perMove)
 			return
 		}
 		first := sample % warps * warpSize
 		end := min(first+warpSize, items)
-		perMove += float64(conflicts(edges, inSource, s.fromBytes, first, end, sample)+conflicts(edges, inDst, s.toBytes, first, end, sample)) / samples
+		reading, writing := conflicts(edges, readAt, s.fromBytes, first, end, sample), conflicts(edges, writtenAt, s.toBytes, first, end, sample)
+		perMove += (float64(reading) + s.writesPerMove*float64(writing)) / samples
 	}
 }
 
 // conflicts counts the extra cycles that some work-items take, for wanting several words from one bank.
-func conflicts(edges []edge, stride func(edge) int64, elementBytes, firstItem, endItem, start int64) (most int) {
+func conflicts(edges []edge, slot func(*edge, int64) int64, elementBytes, firstItem, endItem, start int64) (most int) {
 	var words [banks][warpSize]int32
 	var counts [banks]int
 	for item := firstItem; item < endItem; item++ {
 		offset, rest := int64(0), item
-		for _, e := range edges[:min(len(edges), mostShared)] {
-			offset, rest = offset+min(rest%e.items*e.grain, e.size-e.grain)*stride(e), rest/e.items
+		for i := range min(len(edges), mostShared) {
+			e := &edges[i]
+			offset, rest = offset+slot(e, min(rest%e.items*e.grain, e.size-e.grain)), rest/e.items
 		}
 		word := int32((start*elementBytes%bankBytes + offset*elementBytes) / bankBytes)
 		if bank := word % banks; !slices.Contains(words[bank][:counts[bank]], word) {

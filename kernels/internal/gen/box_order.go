@@ -10,12 +10,12 @@ import (
 // Neighbouring boxes share sectors, which the cache serves if they run close together. These
 // are the cycles that a run costs where it does not, fitted with those in box_cost.go.
 const (
-	cyclesToReadAgain, cyclesToResume     = 8, 7
-	cyclesToFinishRun, cyclesToFinishLine = 65, 35
-	// Boxes that run side by side wait for each other's sectors.
-	cyclesToReadTogether, cyclesToWriteTogether = 0.22, 2.2
+	cyclesToReadAgain, cyclesToResume     = 11, 8.4
+	cyclesToFinishRun, cyclesToFinishLine = 61, 43
+	// A halo is read by two boxes.
+	cyclesPerHaloByte = 0.15
 	// halfLifeBytes of traffic push half of those sectors out of the cache.
-	halfLifeBytes = 13e6
+	halfLifeBytes = 24e6
 )
 
 // mostContending bounds the orders that are tried.
@@ -27,49 +27,50 @@ type neighbours struct {
 	cut, next int
 	// Of a line's ends, acrossNext meet a neighbour in next, and the others the last box in cut.
 	acrossNext float64
-	// The cycles of a box's run ends and line ends if the cache misses, and if it is asked twice at once.
-	runEnds, lineEnds, together float64
+	// The cycles of a box's run ends and line ends if the cache misses.
+	runEnds, lineEnds float64
 }
 
-func (b Box) neighboursIn(m image, perRunEnd, perLineEnd, together float64) neighbours {
+func (b Box) neighboursIn(m image, perRunEnd, perLineEnd float64) neighbours {
 	n := neighbours{cut: m.axes[m.inRun-1].Dim}
 	if m.inRun < len(m.axes) {
 		n.next, n.acrossNext = m.axes[m.inRun].Dim, 1/float64(b.own(m.axes[m.inRun]))
 	}
 	lineEnds := float64(m.runs) / float64(b.countAlong(n.cut))
 	runEnds := float64(m.runs) - lineEnds
-	n.runEnds, n.lineEnds, n.together = perRunEnd*runEnds, perLineEnd*lineEnds, together*runEnds
+	n.runEnds, n.lineEnds = perRunEnd*runEnds, perLineEnd*lineEnds
 	return n
 }
 
 // ordered gives the box the order of dimensions in which the cache misses least, and what the misses cost.
 func (b Box) ordered(sources []image, dst image) (Box, float64) {
-	sides := []neighbours{b.neighboursIn(dst, cyclesToFinishRun, cyclesToFinishLine, cyclesToWriteTogether)}
+	sides := []neighbours{b.neighboursIn(dst, cyclesToFinishRun, cyclesToFinishLine)}
 	if dst.alignment == b.sector {
-		sides[0] = b.neighboursIn(dst, cyclesToResume, cyclesToResume, 0)
+		sides[0] = b.neighboursIn(dst, cyclesToResume, cyclesToResume)
 	} else if dst.run > dst.own {
-		sides[0] = b.neighboursIn(dst, cyclesToResume, cyclesToFinishLine, 0)
+		haloBytes := float64((dst.run - dst.own) * b.sourceBytes())
+		sides[0] = b.neighboursIn(dst, cyclesToResume+cyclesPerHaloByte*haloBytes, cyclesToFinishLine)
 	}
 	for _, source := range sources {
 		reads := float64(source.tensors)
-		sides = append(sides, b.neighboursIn(source, reads*cyclesToReadAgain, reads*cyclesToReadAgain, reads*cyclesToReadTogether))
+		sides = append(sides, b.neighboursIn(source, reads*cyclesToReadAgain, reads*cyclesToReadAgain))
 	}
 	dims, contending := b.usualOrder(sources, dst)
 	traffic, least := b.traffic(dst), math.Inf(1)
+	missed := func(boxes int64) float64 {
+		halfLives := traffic * float64(boxes) / halfLifeBytes
+		return 1 - 1/(1+halfLives*halfLives)
+	}
 	permute(dims[:contending], func() {
 		var apart op.Point
 		boxes := int64(1)
 		for _, dim := range dims {
 			apart[dim], boxes = boxes, boxes*b.countAlong(dim)
 		}
-		missed := func(boxes int64) float64 { return 1 - halfLifeBytes/(halfLifeBytes+traffic*float64(boxes)) }
 		cycles := 0.0
 		for _, n := range sides {
 			cycles += n.runEnds * missed(apart[n.cut])
 			cycles += n.lineEnds * (n.acrossNext*missed(apart[n.next]) + (1-n.acrossNext)*missed(apart[n.cut]*b.countAlong(n.cut)))
-			if apart[n.cut] == 1 {
-				cycles += n.together
-			}
 		}
 		if cycles < least {
 			least, b.order = cycles, slices.Clone(dims)

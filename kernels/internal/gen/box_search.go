@@ -14,15 +14,14 @@ const (
 	finalists = 24
 	// mostElementsEach keeps a small group's unrolled moves quick to compile.
 	mostElementsEach = 256
-	// A work-item that fetches more needs over 32 registers, and a multiprocessor then holds a group less.
-	// Where they are capped the compiler fetches in rounds, and spills only later.
-	mostFetchedBytes, mostFetchedIfCapped, crowdedSlowdown = 96, 128, 1.12
+	// A work-item that fetches too much spills registers, or leaves a multiprocessor a group less.
+	crowdedSlowdown = 1.12
 )
 
 // Room is what a device offers the boxes.
 type Room struct {
 	LocalBytes, GroupSize, ComputeUnits int64
-	CapsRegisters                       bool
+	CanCapRegisters                     bool
 }
 
 // candidate is a box with its costs: the turns that a compute unit takes, the cycles of each,
@@ -31,6 +30,18 @@ type candidate struct {
 	Box
 	cost
 	turns, least float64
+}
+
+// mostFetchedBytes is what fits in 32 registers. Under a cap the compiler fetches in rounds if quads are
+// moved, and otherwise spills early if it must also compute on what it fetched.
+func (b Box) mostFetchedBytes(room Room) int64 {
+	switch {
+	case room.CanCapRegisters && b.MovesQuads():
+		return 128
+	case room.CanCapRegisters && b.computing == First:
+		return 80
+	}
+	return 96
 }
 
 func (b Box) weigh(room Room) (c *candidate, fits bool) {
@@ -42,11 +53,11 @@ func (b Box) weigh(room Room) (c *candidate, fits bool) {
 	if b.localBytes(sources, dst) > room.LocalBytes || elements > room.GroupSize*mostElementsEach {
 		return nil, false
 	}
-	c = &candidate{turns: float64(ints.CeilDiv(b.Count(), room.ComputeUnits)), cost: b.costOf(sources, dst, room.GroupSize)}
+	c = &candidate{turns: float64(ints.CeilDiv(b.Count(), room.ComputeUnits))}
 	var misses float64
 	c.Box, misses = b.ordered(sources, dst)
-	c.memory += misses
-	if fetched > mostFetchedIfCapped || fetched > mostFetchedBytes && !room.CapsRegisters {
+	c.cost = cost{b.vectorCycles(sources, dst, room.GroupSize), b.memoryCycles(dst) + misses}
+	if fetched > b.mostFetchedBytes(room) {
 		c.turns *= crowdedSlowdown
 	}
 	c.least = c.turns * c.with(b.leastMoveCycles(room.GroupSize))
@@ -66,7 +77,7 @@ func (c candidate) cycles(groupSize int64) float64 {
 // Best grows a box of one element into the one that should take least time, and gives that in cycles.
 func (b Box) Best(room Room) (Box, float64) {
 	all := b.candidates(room)
-	if spliced, worthwhile := b.spliced(); worthwhile {
+	for spliced, worthwhile := b.spliced(); worthwhile; spliced, worthwhile = spliced.spliced() {
 		all = append(all, spliced.candidates(room)...)
 	}
 	slices.SortStableFunc(all, func(a, b *candidate) int { return cmp.Compare(a.least, b.least) })

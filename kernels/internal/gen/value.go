@@ -118,6 +118,14 @@ func (v Value) encode(t op.Type, expression string) string {
 	return fmt.Sprintf("ROUND_TO(%s, nan_to_zero(%s))", StorageType(t), expression)
 }
 
+// toInt rounds and saturates an expression that holds v.
+func (v Value) toInt(expression string) string {
+	if v == Float {
+		return fmt.Sprintf("float_to_int(%s)", expression)
+	}
+	return fmt.Sprintf("SATURATE(int, %s)", expression)
+}
+
 // literal writes a whole number, saturated, as a vector of v's C type.
 func (v Value) literal(x float64) string {
 	switch {
