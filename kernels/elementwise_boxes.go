@@ -23,8 +23,7 @@ const (
 const (
 	inStep = iota
 	inSectors
-	inVectors
-	inElements
+	inPieces
 )
 
 func (j elementwiseJob) reading(source op.Tensor) int {
@@ -33,20 +32,18 @@ func (j elementwiseJob) reading(source op.Tensor) int {
 		return inStep
 	case gen.Streams(source, j.out, j.vectorLanes()):
 		return inSectors
-	case gen.Gathers(source, j.out, j.vectorLanes()):
-		return inElements
 	}
-	return inVectors
+	return inPieces
 }
 
 // findRearranged says which sources go through boxes: the one that reads worst, and another if it
-// is laid out alike or would be gathered. They are needed unless it reads in whole sectors.
+// is laid out alike or would be read in pieces. They are needed unless it reads in whole sectors.
 func (j elementwiseJob) findRearranged() (boxed [2]bool, needed bool) {
 	sources := j.sources[:min(2, len(j.sources))]
 	worst := slices.MaxFunc(sources, func(a, b op.Tensor) int { return j.reading(a) - j.reading(b) })
 	for i, source := range sources {
 		reading := j.reading(source)
-		boxed[i] = reading == inElements || reading > inStep && slices.Equal(source.Axes, worst.Axes)
+		boxed[i] = reading == inPieces || reading > inStep && slices.Equal(source.Axes, worst.Axes)
 	}
 	return boxed, j.reading(worst) > inSectors
 }
@@ -107,7 +104,20 @@ func (b boxing) computing() gen.Computing {
 	return gen.Last
 }
 
-// chooseBox also tries wider vectors for bytes, which need fewer addresses, unless a chain must hold them in registers.
+// otherLanes is a second width of vector that is worth a search, or 0.
+func (b boxing) otherLanes(usual int64) int64 {
+	gathersIfWider := func(t op.Tensor) bool { return !b.isBroadcast(t) && gen.Gathers(t, b.out, 2*usual) }
+	switch widest := widestElement(b.streamed()...); {
+	case widest == 1 && (len(b.stage.Steps) == 0 || !b.computing().OnVectors()) && !slices.ContainsFunc(b.rest, gathersIfWider):
+		// Bytes then need fewer addresses, but a chain could not hold them in registers.
+		return 2 * usual
+	case widest > 1 && len(b.carried) == 2 && !slices.Equal(b.carried[0].Axes, b.carried[1].Axes):
+		// Three layouts may leave runs so short that their images would be mostly the rest of a vector.
+		return usual / 2
+	}
+	return 0
+}
+
 func (b boxing) chooseBox(room gen.Room) (box gen.Box, lanes int64) {
 	best := func(lanes int64) (gen.Box, float64) {
 		return gen.NewBox(b.carried, b.out, lanes, b.computing(), b.rest).Best(room)
@@ -119,9 +129,9 @@ func (b boxing) chooseBox(room gen.Room) (box gen.Box, lanes int64) {
 		return box, lanes
 	}
 	box, cycles := best(lanes)
-	if widestElement(b.streamed()...) == 1 && (len(b.stage.Steps) == 0 || !b.computing().OnVectors()) {
-		if wider, widerCycles := best(2 * lanes); widerCycles < cycles {
-			box, lanes = wider, 2*lanes
+	if otherLanes := b.otherLanes(lanes); otherLanes > 0 {
+		if other, otherCycles := best(otherLanes); otherCycles < cycles {
+			box, lanes = other, otherLanes
 		}
 	}
 	return box, b.tunableLanes(lanes)

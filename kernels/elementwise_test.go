@@ -33,9 +33,10 @@ func TestLayoutChangesGetTheKernelThatSuitsThem(t *testing.T) {
 	}
 }
 
-func TestASecondLayoutIsBoxedOnlyIfItWouldBeGathered(t *testing.T) {
+func TestASecondLayoutIsBoxedOnlyIfItWouldBeReadInPieces(t *testing.T) {
 	for layout, want := range map[string]string{
-		"acdb:aBcd16b:abcd": "1 1", "acdb:acdb:abcd": "1 1", "abcd:acdb:aBcd16b": "1 0", "acdb:abcd:aBcd16b": "0 1", "abcd:acdb:abcd": "0 1",
+		"acdb:aBcd16b:abcd": "1 1", "acdb:acdb:abcd": "1 1", "abcd:acdb:aBcd16b": "1 1", "acdb:abcd:aBcd8b": "1 1",
+		"abcd:acdb:aBcd32b": "1 0", "acdb:abcd:aBcd32b": "0 1", "abcd:acdb:abcd": "0 1",
 	} {
 		problem := "binary 9x64x56x56 9x64x56x56 --alg add --dt i8 --layout " + layout
 		if main := plan(t, problem, gpu, Options{}).main(); main.Variant != "boxed" || main.macros("SRC0_TILED SRC1_TILED") != want {
@@ -95,6 +96,26 @@ func TestBoxesShareFewSectors(t *testing.T) {
 		if bytes := stretch * main.Output.Type.Size(); bytes < leastBytes {
 			t.Errorf("%s shares sectors every %d bytes", problem, bytes)
 		}
+	}
+}
+
+func TestBoxesSuitTheirVectorsToTheirRuns(t *testing.T) {
+	for problem, want := range map[string]string{
+		"reorder 1024x1023x1025 --layout abc:acb --dt i8":                         "16",
+		"binary 256x101x99x105 256x101x99x105 --alg add --layout abcd:abdc:acdb":  "2",
+		"binary 285x100x97x97 285x100x97x97 --alg add --layout acdb:aBcd16b:abcd": "4",
+	} {
+		if got := plan(t, problem, gpu, Options{}).main().macros("NVECT"); got != want {
+			t.Errorf("%s: NVECT is %s, want %s", problem, got, want)
+		}
+	}
+}
+
+func TestBoxesReadWholeSectorsWhereTheyCan(t *testing.T) {
+	main := plan(t, "reorder 2015x24x149x149 --layout ABcd16a16b:aBcd8b --dt i8", gpu, Options{}).main()
+	var run int
+	if _, err := fmt.Sscan(main.macros("SRC_RUN"), &run); err != nil || run < 32 {
+		t.Errorf("runs of %d bytes: %v", run, err)
 	}
 }
 

@@ -9,6 +9,8 @@ const (
 
 	cyclesPerBox, cyclesPerSourceRun = 380, 0.55
 	cyclesPerLoadPass                = 70
+	// A multiprocessor fetches runs no faster, however short they are.
+	leastCyclesPerSourceRun = 2.2
 	// A pass takes longer if it must divide to find its runs, count seams or shift quads into place.
 	cyclesPerIrregularPass, cyclesPerSeamInPass, cyclesPerShiftedPass = 16, 45, 54
 	// Computing on vectors takes this long for each lane in a pass.
@@ -55,14 +57,15 @@ func (b Box) vectorCycles(sources []image, dst image, groupSize int64) float64 {
 	if dst.alignment < quad && b.MovesQuads() {
 		store += cyclesPerShiftedPass
 	}
-	cycles := cyclesPerBox + passes(dst, store)
+	cycles, sourceRuns := cyclesPerBox+passes(dst, store), 0.0
 	for _, source := range sources {
-		cycles += passes(source, load) + cyclesPerSourceRun*float64(source.tensors*source.runs)
+		cycles += passes(source, load)
+		sourceRuns += float64(source.tensors * source.runs)
 	}
 	if b.localBytes(sources, dst) > roomyBytes {
 		cycles += cyclesIfCramped
 	}
-	return cycles * float64(groupSize) / itemsPerPass
+	return max((cycles+cyclesPerSourceRun*sourceRuns)*float64(groupSize)/itemsPerPass, leastCyclesPerSourceRun*sourceRuns)
 }
 
 // memoryCycles leaves out what depends on the order of the boxes.

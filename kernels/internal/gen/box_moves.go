@@ -18,6 +18,8 @@ const (
 	cyclesPerComputedMove, cyclesPerLookup = 0.9, 2
 	// A work-item that holds more bytes of images and lookups spills registers.
 	mostHeldBytes, bytesPerLookup, cyclesPerSpilledByte = 88, 4, 40
+	// It spills sooner if it computes on bytes, or writes them back, one at a time.
+	mostHeldSingleBytes = 64
 )
 
 // edge is a part of one of a box's dimensions that has a single stride in both images.
@@ -141,18 +143,26 @@ type sharing struct {
 	best      []edge
 }
 
+func (b Box) mostHeld(source image, groupSize int64) int64 {
+	if !b.InPlace() {
+		return math.MaxInt32
+	}
+	bytes := int64(mostHeldBytes)
+	if source.imageBytes == 1 && (b.computing == OnTheMove || !b.MovesQuads()) {
+		bytes = mostHeldSingleBytes
+	}
+	return bytes * itemsPerPass / groupSize / int64(len(b.sources))
+}
+
 // shareMoves returns a source's edges in the order in which work-items count through them.
 func (b Box) shareMoves(source, dst image, groupSize int64) (edges []edge, cycles float64) {
 	edges = b.edges(source, dst)
 	s := sharing{
-		groupSize: groupSize, fromBytes: source.imageBytes, toBytes: dst.imageBytes, mostHeld: math.MaxInt32, divisible: len(edges),
+		groupSize: groupSize, fromBytes: source.imageBytes, toBytes: dst.imageBytes, mostHeld: b.mostHeld(source, groupSize), divisible: len(edges),
 		leastPerMove: b.leastCyclesPerMove(), writesPerMove: b.writesPerMove(), leastCycles: math.Inf(1),
 	}
 	if b.computing.OnVectors() {
 		s.toBytes = s.fromBytes
-	}
-	if b.InPlace() {
-		s.mostHeld = mostHeldBytes * itemsPerPass / groupSize / int64(len(b.sources))
 	}
 	if b.MovesQuads() {
 		s.divisible--
