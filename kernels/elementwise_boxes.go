@@ -36,20 +36,27 @@ func (j elementwiseJob) reading(source op.Tensor) int {
 	return inPieces
 }
 
-// findRearranged says which sources go through boxes: the one that reads worst, and another if it
-// is laid out alike or would be read in pieces. They are needed unless it reads in whole sectors.
-func (j elementwiseJob) findRearranged() (boxed [2]bool, needed bool) {
-	sources := j.sources[:min(2, len(j.sources))]
-	worst := slices.MaxFunc(sources, func(a, b op.Tensor) int { return j.reading(a) - j.reading(b) })
-	for i, source := range sources {
-		reading := j.reading(source)
-		boxed[i] = reading == inPieces || reading > inStep && slices.Equal(source.Axes, worst.Axes)
+// findRearranged says which sources go through boxes, if boxes are used. Even one that a walk reads in whole
+// sectors does, since a box may want only one of each of its cache lines.
+func (j elementwiseJob) findRearranged() (boxed [2]bool) {
+	for i, source := range j.sources[:min(len(boxed), len(j.sources))] {
+		boxed[i] = j.reading(source) != inStep
 	}
-	return boxed, j.reading(worst) > inSectors
+	return boxed
+}
+
+// readsInPieces reports whether a source that boxes could carry is read badly, without being tiled.
+func (j elementwiseJob) readsInPieces(tiled [2]bool) bool {
+	for i, source := range j.sources[:min(len(tiled), len(j.sources))] {
+		if !tiled[i] && j.reading(source) == inPieces {
+			return true
+		}
+	}
+	return false
 }
 
 func (j elementwiseJob) boxedRefusal() string {
-	if boxed, _ := j.findRearranged(); boxed == [2]bool{} || j.out.Shape.Elements() == 1 {
+	if j.findRearranged() == [2]bool{} || j.out.Shape.Elements() == 1 {
 		return "needs a full-size source in another layout than the destination's"
 	}
 	return j.oddBlockRefusal()
@@ -60,9 +67,11 @@ func (j elementwiseJob) boxedPriority() (int, string) {
 	if j.onCPU() || j.out.Stored() < fewestBoxed {
 		return low, "pays only for large tensors on a GPU"
 	}
-	boxed, needed := j.findRearranged()
 	sheets, tiled, isTransposed := j.findTransposition()
-	if !needed || isTransposed && tiled == boxed && j.fillsTiles(sheets, j.sources[slices.Index(boxed[:], true)]) {
+	if !isTransposed || !j.fillsTiles(sheets, j.sources[slices.Index(tiled[:], true)]) {
+		tiled = [2]bool{}
+	}
+	if !j.readsInPieces(tiled) {
 		return low, "is not needed where the layouts meet in whole vectors"
 	}
 	return high, "rearranges odd sizes and small blocks in local memory"
@@ -76,8 +85,7 @@ type boxing struct {
 }
 
 func (j elementwiseJob) newBoxing() boxing {
-	b := boxing{elementwiseJob: j}
-	b.boxed, _ = j.findRearranged()
+	b := boxing{elementwiseJob: j, boxed: j.findRearranged()}
 	for i, source := range j.sources {
 		if i < len(b.boxed) && b.boxed[i] {
 			b.carried = append(b.carried, source)
@@ -102,6 +110,16 @@ func (b boxing) computing() gen.Computing {
 		return gen.First
 	}
 	return gen.Last
+}
+
+func (b boxing) hasTwoImages() bool { return len(b.carried) == 2 && b.computing() == gen.Last }
+
+// usualLocalKiB is halved where two sources of bytes are widened: their short vectors would take too many registers.
+func (b boxing) usualLocalKiB() int64 {
+	if b.hasTwoImages() && widestElement(b.carried...) == 1 && b.out.Type.Size() > 1 {
+		return boxLocalKiB / 2
+	}
+	return boxLocalKiB
 }
 
 // otherLanes is a second width of vector that is worth a search, or 0.
@@ -143,7 +161,7 @@ func (b boxing) canCapRegisters() bool {
 	const mostStepsOnElements = 2
 	holdsLittle := len(b.stage.Steps) <= mostStepsOnElements
 	if b.computing().OnVectors() {
-		holdsLittle = len(b.stage.Steps) == 0 && widestElement(b.streamed()...) == 1
+		holdsLittle = len(b.stage.Steps) == 0 && widestElement(b.streamed()...) == 1 && !b.hasTwoImages()
 	}
 	return b.device.ComputeCapability == 90 && holdsLittle
 }
@@ -151,7 +169,7 @@ func (b boxing) canCapRegisters() bool {
 func (j elementwiseJob) planBoxes() {
 	b := j.newBoxing()
 	offered := slices.DeleteFunc([]int64{1, 2, 4, 8, 16, 24, 32, 40, boxLocalKiB}, func(kib int64) bool { return kib<<10 > j.device.LocalBytes })
-	localKiB := j.tunable("BOX_LOCAL_KIB", min(boxLocalKiB, j.device.LocalBytes>>10), offered...)
+	localKiB := j.tunable("BOX_LOCAL_KIB", min(b.usualLocalKiB(), j.device.LocalBytes>>10), offered...)
 	vectorsEach := ints.CeilPowerOfTwo(ints.CeilDiv(j.out.Stored(), j.vectorLanes()*j.device.ComputeUnits))
 	groupSize := j.tunable("BOX_GROUP_SIZE", j.groupSize(min(boxGroupSize, max(vectorsEach, 2*fewestVectors))), powersOfTwo(j.device.MaxGroupSize)...)
 	box, lanes := b.chooseBox(gen.Room{

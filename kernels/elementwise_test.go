@@ -33,10 +33,10 @@ func TestLayoutChangesGetTheKernelThatSuitsThem(t *testing.T) {
 	}
 }
 
-func TestASecondLayoutIsBoxedOnlyIfItWouldBeReadInPieces(t *testing.T) {
+func TestEverySourceInAnotherLayoutIsBoxed(t *testing.T) {
 	for layout, want := range map[string]string{
 		"acdb:aBcd16b:abcd": "1 1", "acdb:acdb:abcd": "1 1", "abcd:acdb:aBcd16b": "1 1", "acdb:abcd:aBcd8b": "1 1",
-		"abcd:acdb:aBcd32b": "1 0", "acdb:abcd:aBcd32b": "0 1", "abcd:acdb:abcd": "0 1",
+		"abcd:acdb:aBcd32b": "1 1", "acdb:abcd:abcd": "1 0", "abcd:acdb:abcd": "0 1",
 	} {
 		problem := "binary 9x64x56x56 9x64x56x56 --alg add --dt i8 --layout " + layout
 		if main := plan(t, problem, gpu, Options{}).main(); main.Variant != "boxed" || main.macros("SRC0_TILED SRC1_TILED") != want {
