@@ -54,6 +54,7 @@ MEMORY_CASES = [
     "binary {n}x1023x1025 1023x1 --alg add --layout abc:abc:acb",
     "binary {n}x85x111x111 85x1x1 --alg add --layout abcd:abcd:acdb",
     "binary {n}x100x97x97 {n}x100x97x97 --alg add --layout acdb:aBcd16b:abcd",
+    "binary {n}x101x99x105 {n}x101x99x105 --alg add --layout abcd:abdc:acdb",
 ]
 
 

@@ -54,8 +54,10 @@ var boxCases = []boxCase{
 	// Two sources in one box, as their result and apart.
 	{"binary 3x19x203 3x19x203 --alg sub --layout abc:abc:acb --dt i16:u8:i8 --post relu", "0 < COMPUTES_FIRST"},
 	{"binary 3x19x203 3x19x203 --alg sub --layout abc:abc:acb --dt i8:i16:i8 --post bias", "COMPUTES_FIRST < SRC1_TILED"},
-	// Two sources in two layouts, with blocks and with seams.
+	// Two sources in two layouts: with blocks, in runs too short for whole vectors, in whole sectors, and with seams.
 	{"binary 2x21x9x23 2x21x9x23 --alg sub --layout acdb:aBcd16b:abcd --dt i8", "SECOND_RUN < SRC_RUN; 0 < MOVES_QUADS"},
+	{"binary 1x21x19x23 1x21x19x23 --alg sub --layout abcd:abdc:acdb", "NVECT < 4"},
+	{"binary 3x40x7x9 3x40x7x9 --alg sub --layout aBcd4b:ABcd16a16b:aBcd16b --dt f16", "0 < SRC0_TILED; 0 < SRC1_TILED"},
 	{"binary 67x9x5x7 67x9x5x7 --alg sub --layout abcd:abdc:dcba --dt f16:u8:f32", "SECOND_SEAM_JUMPS has box"},
 }
 
