@@ -39,7 +39,7 @@ func (j elementwiseJob) reading(source op.Tensor) int {
 // findRearranged says which sources go through boxes, if boxes are used. Even one that a walk reads in whole
 // sectors does, since a box may want only one of each of its cache lines.
 func (j elementwiseJob) findRearranged() (boxed [2]bool) {
-	for i, source := range j.sources[:min(len(boxed), len(j.sources))] {
+	for i, source := range j.valueSources() {
 		boxed[i] = j.reading(source) != inStep
 	}
 	return boxed
@@ -47,7 +47,7 @@ func (j elementwiseJob) findRearranged() (boxed [2]bool) {
 
 // readsInPieces reports whether a source that boxes could carry is read badly, without being tiled.
 func (j elementwiseJob) readsInPieces(tiled [2]bool) bool {
-	for i, source := range j.sources[:min(len(tiled), len(j.sources))] {
+	for i, source := range j.valueSources() {
 		if !tiled[i] && j.reading(source) == inPieces {
 			return true
 		}
@@ -176,10 +176,7 @@ func (j elementwiseJob) planBoxes() {
 		LocalBytes: localKiB<<10 - driverLocalBytes, GroupSize: groupSize, ComputeUnits: j.device.ComputeUnits, CanCapRegisters: b.canCapRegisters(),
 	})
 
-	k, reads, images := gen.New(1), gen.Addressing(box.Moves()), "box_two_images.cl"
-	if box.MovesQuads() {
-		images = "box_quads.cl"
-	}
+	k, reads, images := gen.New(1), gen.Addressing(box.Moves()), "box_on_the_move.cl"
 	if b.computing().OnVectors() {
 		k, reads, images = gen.New(lanes), gen.Flat(j.out), "box_in_place.cl"
 	}

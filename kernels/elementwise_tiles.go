@@ -19,7 +19,7 @@ const (
 // first one that needs to.
 func (j elementwiseJob) findTransposition() (t gen.Transposition, tiled [2]bool, found bool) {
 	var first op.Tensor
-	for i, source := range j.sources[:min(2, len(j.sources))] {
+	for i, source := range j.valueSources() {
 		if found {
 			tiled[i] = slices.Equal(source.Axes, first.Axes) && !j.isBroadcast(source)
 		} else if t, found = gen.FindTransposition(source, j.out); found {

@@ -74,7 +74,7 @@ func sameBlocksRefusal(double bool) func(elementwiseJob) string {
 }
 
 func (j elementwiseJob) isPlainToBlocked() bool {
-	return isBlocked(j.out) && !slices.ContainsFunc(j.sources[:min(2, len(j.sources))], isBlocked)
+	return isBlocked(j.out) && !slices.ContainsFunc(j.valueSources(), isBlocked)
 }
 
 func (j elementwiseJob) plainToBlockedRefusal() string {

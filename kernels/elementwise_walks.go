@@ -30,6 +30,9 @@ func (p *planner) widestVector(tensors ...op.Tensor) int64 {
 	return min(8, 16/widestElement(tensors...))
 }
 
+// valueSources leaves out select's condition.
+func (j elementwiseJob) valueSources() []op.Tensor { return j.sources[:min(2, len(j.sources))] }
+
 func (j elementwiseJob) tensorsAndOperands() []op.Tensor {
 	all := j.tensors()
 	for _, step := range j.stage.Steps {

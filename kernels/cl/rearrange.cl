@@ -4,8 +4,8 @@
 // elements, and in the destination as DST_RUNS of DST_RUN. Aligned vectors fill an image of the
 // first in local memory, single elements move to an image of the second, and aligned vectors leave
 // it. So global memory sees only whole vectors, and moves lie constant distances apart.
-// box_two_images.cl comes first, and supplies carry and write_out. Or box_in_place.cl or
-// box_quads.cl does, in which both images take the same memory in turn.
+// box_on_the_move.cl or box_in_place.cl comes first, and supplies carry and write_out. In the latter,
+// or with MOVES_QUADS, both images take the same memory in turn.
 //
 // A destination's run is part of a line of DST_LINE. Past DST_OWN it is a halo, which overlaps
 // the next box. A box with a halo writes the sectors that start in its own part.
