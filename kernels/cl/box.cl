@@ -56,7 +56,8 @@ INLINE bool find_task(uint done, uint item, uint runs, uint places, task_t *task
 
 #define FOR_EACH_MOVE(side, step) if (item < side##_MOVING_ITEMS) UNROLL_ON_GPU for (uint move = 0; move < side##_MOVES; move += step)
 #define HAS_MOVE(side) side##_HAS_MOVE(box, item, move)
-#define MOVED_FROM(side, elements) (HAS_MOVE(side) ? ((elements) + (SKEW(side) + side##_ITEM_FROM(box, item, move)))[side##_MOVE_FROM(move)] : 0)
+#define MOVED_FROM(side, elements, type) \
+  (HAS_MOVE(side) ? *(__local type *)((elements) + (SKEW(side) + side##_ITEM_FROM(box, item, move)) + side##_MOVE_FROM(move)) : 0)
 #define MOVED_TO(side, elements) ((elements) + (SKEW(DST) + side##_ITEM_TO(item)))[side##_MOVE_TO(move)]
 
 #if MOVES_QUADS

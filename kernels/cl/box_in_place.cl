@@ -36,8 +36,9 @@ INLINE uint append(uint held, uint element, uint bytes, uint size) {
 
 #define HOLD(side, tensor, image, held)                                                                           \
   PASTE(tensor, _REGISTER_T, ) held[CEIL_DIV(side##_MOVES, PER_REGISTER(tensor))] = NOT_YET_SET;                  \
-  FOR_EACH_MOVE(side, 1) {                                                                                        \
-    const BITS_OF(tensor) element = MOVED_FROM(side, (__local BITS_OF(tensor) *)(image));                         \
+  if (side##_READS_QUADS) FOR_EACH_MOVE(side, 4) held[move / 4] = MOVED_FROM(side, (__local uchar *)image, uint); \
+  if (!side##_READS_QUADS) FOR_EACH_MOVE(side, 1) {                                                               \
+    const BITS_OF(tensor) element = MOVED_FROM(side, (__local BITS_OF(tensor) *)(image), BITS_OF(tensor));        \
     const uint at = move / PER_REGISTER(tensor);                                                                  \
     held[at] = BYTES_BEFORE(tensor) ? append(held[at], element, BYTES_BEFORE(tensor), sizeof(element)) : element; \
   }
@@ -95,13 +96,16 @@ INLINE void carry(__local images_t *images, INDEX_T box, uint item, SOURCE_PARAM
 // Writes an aligned vector, or one element if count is 1.
 INLINE void write_out(__local images_t *images, uint slot, uint early, INDEX_T at, int count, SOURCE_PARAMS, __global DST_DATA_T *restrict dst FUSED_OPS_PARAMS) {
 #if COMPUTES_FIRST
-  store_dst(dst, 0, at, count, LANES_AT(DST, images->first));
+  const VEC(DST_DATA_T) result = LANES_AT(DST, images->first);
 #else
   sources_t sources = load_sources(SOURCE_ARGS, 0, at, count);
   LEAD_OF(sources) = LANES_AT(LEAD, images->first);
 #if HAS_SECOND
   sources.src1 = LANES_AT(SRC1, images->second);
 #endif
-  store_dst(dst, 0, at, count, FUSED_OPS_CALC(main_op(sources), FUSED_OPS_PRELOAD(0, at, count)));
+  const VEC(DST_DATA_T) result = FUSED_OPS_CALC(main_op(sources), FUSED_OPS_PRELOAD(0, at, count));
 #endif
+  // Looking for padding can take longer than the computation.
+  if (count == NVECT && !DST_HAS_PADDING((INDEX_T)get_group_id(0))) STORE_DST_WORDS(PASTE(as_, DST_WORDS_T, )(result), dst + at);
+  else store_dst(dst, 0, at, count, result);
 }

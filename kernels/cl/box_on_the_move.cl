@@ -12,9 +12,9 @@ typedef struct {
   DST_WORDS_T dst[DST_IMAGE_VECTORS];
 } images_t;
 
-#define COMPUTE_MOVE(result)                                       \
-  sources_t sources = load_sources(SOURCE_ARGS, box, move, 1);     \
-  LEAD_OF(sources) = MOVED_FROM(SRC, ELEMENTS(LEAD, images->src)); \
+#define COMPUTE_MOVE(result)                                                      \
+  sources_t sources = load_sources(SOURCE_ARGS, box, move, 1);                    \
+  LEAD_OF(sources) = MOVED_FROM(SRC, ELEMENTS(LEAD, images->src), TYPE_OF(LEAD)); \
   result = FUSED_OPS_CALC(main_op(sources), FUSED_OPS_PRELOAD(box, move, 1))
 
 // Reads go out in batches, since a compiler will not move one past a write. Long ones hold other groups' loads up.
@@ -27,7 +27,7 @@ INLINE void carry(__local images_t *images, INDEX_T box, uint item, SOURCE_PARAM
     FILL_FROM_LEAD(images->src);
   }
   // Nothing moves into the destination's padding. A box of quads has none.
-  if (DST_IS_PADDED) FOR_EACH_TASK(1, DST_IMAGE_VECTORS, BOX_GROUP_SIZE) images->dst[task.place] = 0;
+  if (DST_HAS_PADDING(box)) FOR_EACH_TASK(1, DST_IMAGE_VECTORS, BOX_GROUP_SIZE) images->dst[task.place] = 0;
   barrier(CLK_LOCAL_MEM_FENCE);
 
 #if MOVES_QUADS

@@ -45,7 +45,7 @@ func (b Box) withHalo() Box {
 	size, block, covered := b.size[cut.Dim], b.block(cut.Dim), b.covered(cut.Dim)
 	needed := b.sector - b.alignment(b.dst.axes)
 	halo := ints.RoundUp(ints.CeilDiv(needed, cut.Stride)*cut.Step, block)
-	if b.couldMoveQuads() && halo > 0 {
+	if b.couldShiftQuads() && halo > 0 {
 		halo = ints.RoundUp(size+halo, quad) - size
 	}
 	if size >= block && size+halo < covered && b.own(cut)*cut.Stride < longRunSectors*b.sector {

@@ -16,6 +16,7 @@ func (k *Kernel) defineMoves(name string, b Box, source, dst image, groupSize in
 	for _, seam := range b.shifting(source.side, inner) {
 		from = append(from, seam.shifts(b.seamsBefore(seam, s.placeInBox(inner))))
 	}
+	k.Define(FromLayout, name+"_READS_QUADS", b.readsQuads(source.side))
 	k.Define(FromLayout, name+"_MOVING_ITEMS", items)
 	k.Define(FromLayout, name+"_MOVES", moves)
 	k.Define(FromLayout, name+"_ITEM_FROM(box, item, move)", sum(from))
@@ -40,14 +41,14 @@ func (b Box) endsInsideBlock(s schedule, dim int) bool {
 	return slices.ContainsFunc(s, func(e edge) bool { return e.dim == dim && e.step*e.size > b.moved(dim) })
 }
 
-// hasMove leaves out the destination's padding.
+// hasMove leaves out the destination's padding, where nothing clears it later.
 func (b Box) hasMove(s schedule) string {
 	var inside []string
 	for dim, extent := range b.extent {
 		if b.endsInsideBlock(s, dim) {
 			inside = append(inside, fmt.Sprintf("%s < %d", s.placeInBox(dim), b.moved(dim)))
 		}
-		if b.covered(dim) > extent && b.overshoots(dim) {
+		if !b.computing.OnVectors() && b.covered(dim) > extent && b.overshoots(dim) {
 			inside = append(inside, fmt.Sprintf("%s + %s < %d", b.corner(dim), s.placeInBox(dim), extent))
 		}
 	}

@@ -108,34 +108,37 @@ func moveCycles(moves, warps, groupSize int64, perMove float64) float64 {
 	return float64(moves) * (float64(warps)*perMove + float64(max(0, groupSize/warpSize-warps))/2)
 }
 
-func (b Box) writesPerMove() float64 {
-	if b.MovesQuads() {
+func accessesPerMove(inQuads bool) float64 {
+	if inQuads {
 		return 1.0 / quad
 	}
 	return 1
 }
 
-func (b Box) leastCyclesPerMove() float64 {
-	cycles := cyclesPerAccess * (1 + b.writesPerMove())
+func (b Box) leastCyclesPerMove(source side) float64 {
+	cycles := cyclesPerAccess * (accessesPerMove(b.readsQuads(source)) + accessesPerMove(b.MovesQuads()))
 	if b.computing == OnTheMove {
 		cycles += cyclesPerComputedMove
 	}
 	return cycles
 }
 
-func (b Box) leastMoveCycles(groupSize int64) float64 {
+func (b Box) leastMoveCycles(groupSize int64) (cycles float64) {
 	elements := int64(1)
 	for dim := range b.size {
 		elements *= b.moved(dim)
 	}
-	each := moveCycles(ints.CeilDiv(elements, groupSize), ints.CeilDiv(min(elements, groupSize), warpSize), groupSize, b.leastCyclesPerMove())
-	return each * float64(len(b.sources))
+	for _, source := range b.sources {
+		cycles += moveCycles(ints.CeilDiv(elements, groupSize), ints.CeilDiv(min(elements, groupSize), warpSize), groupSize, b.leastCyclesPerMove(source))
+	}
+	return cycles
 }
 
 // sharing searches for the division of a box among work-items that takes local memory least time.
 type sharing struct {
-	groupSize, fromBytes, toBytes            int64
-	leastPerMove, writesPerMove, leastCycles float64
+	groupSize, fromBytes, toBytes int64
+	readsPerMove, writesPerMove   float64
+	leastPerMove, leastCycles     float64
 	// mostHeld is how many bytes a work-item can keep in registers.
 	mostHeld int64
 	// The first divisible edges may be shared.
@@ -159,7 +162,8 @@ func (b Box) shareMoves(source, dst image, groupSize int64) (edges []edge, cycle
 	edges = b.edges(source, dst)
 	s := sharing{
 		groupSize: groupSize, fromBytes: source.imageBytes, toBytes: dst.imageBytes, mostHeld: b.mostHeld(source, groupSize), divisible: len(edges),
-		leastPerMove: b.leastCyclesPerMove(), writesPerMove: b.writesPerMove(), leastCycles: math.Inf(1),
+		readsPerMove: accessesPerMove(b.readsQuads(source.side)), writesPerMove: accessesPerMove(b.MovesQuads()),
+		leastPerMove: b.leastCyclesPerMove(source.side), leastCycles: math.Inf(1),
 	}
 	if b.computing.OnVectors() {
 		s.toBytes = s.fromBytes
@@ -221,7 +225,7 @@ func (s *sharing) consider(edges []edge) {
 		first := sample % warps * warpSize
 		end := min(first+warpSize, items)
 		reading, writing := conflicts(edges, readAt, s.fromBytes, first, end, sample), conflicts(edges, writtenAt, s.toBytes, first, end, sample)
-		perMove += (float64(reading) + s.writesPerMove*float64(writing)) / samples
+		perMove += (s.readsPerMove*float64(reading) + s.writesPerMove*float64(writing)) / samples
 	}
 }
 

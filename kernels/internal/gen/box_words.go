@@ -48,5 +48,4 @@ func (k *Kernel) WordStorer(dst op.Tensor, lanes int64) {
 		store = fmt.Sprintf("store_%d_bytes(x, to)", bytes)
 	}
 	k.Define(FromTypes, "STORE_DST_WORDS(x, to)", store)
-	k.Define(FromLayout, "DST_IS_PADDED", dst.Stored() > dst.Shape.Elements())
 }
