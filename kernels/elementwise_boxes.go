@@ -1,6 +1,7 @@
 package kernels
 
 import (
+	"math"
 	"slices"
 
 	"gputop/device"
@@ -12,6 +13,8 @@ import (
 const (
 	// fewestBoxed is the size below which a launch takes longer than any way of moving the elements.
 	fewestBoxed = 1 << 15
+	// Whole sectors may be read in any order from a tensor that fits the cache, but not from memory.
+	fewestBoxedInSectors = 1 << 23
 	// Four groups of 512 with 48 KiB each fill an H100's multiprocessor, and leave it just the cache that
 	// its loads wait in. More groups or more local memory cost up to a quarter of the bandwidth.
 	boxGroupSize, boxLocalKiB = 512, 48
@@ -45,14 +48,14 @@ func (j elementwiseJob) findRearranged() (boxed [2]bool) {
 	return boxed
 }
 
-// readsInPieces reports whether a source that boxes could carry is read badly, without being tiled.
-func (j elementwiseJob) readsInPieces(tiled [2]bool) bool {
+// worstReading is that of the sources which do not go through tiles.
+func (j elementwiseJob) worstReading(tiled [2]bool) (worst int) {
 	for i, source := range j.valueSources() {
-		if !tiled[i] && j.reading(source) == inPieces {
-			return true
+		if !tiled[i] {
+			worst = max(worst, j.reading(source))
 		}
 	}
-	return false
+	return worst
 }
 
 func (j elementwiseJob) boxedRefusal() string {
@@ -71,10 +74,13 @@ func (j elementwiseJob) boxedPriority() (int, string) {
 	if !isTransposed || !j.fillsTiles(sheets, j.sources[slices.Index(tiled[:], true)]) {
 		tiled = [2]bool{}
 	}
-	if !j.readsInPieces(tiled) {
-		return low, "is not needed where the layouts meet in whole vectors"
+	switch worst := j.worstReading(tiled); {
+	case worst == inPieces:
+		return high, "rearranges odd sizes and small blocks in local memory"
+	case worst == inSectors && j.out.Stored() >= fewestBoxedInSectors:
+		return high, "reads a large tensor in long runs"
 	}
-	return high, "rearranges odd sizes and small blocks in local memory"
+	return low, "is not needed where the layouts meet in whole vectors"
 }
 
 // boxing is what goes through a kernel's boxes, and what does not.
@@ -122,37 +128,51 @@ func (b boxing) usualLocalKiB() int64 {
 	return boxLocalKiB
 }
 
-// otherLanes is a second width of vector that is worth a search, or 0.
-func (b boxing) otherLanes(usual int64) int64 {
+// mostComputedLanes is doubled for bytes, which then need fewer addresses. But a chain could not hold them in registers.
+func (b boxing) mostComputedLanes() int64 {
+	usual := b.vectorLanes()
 	gathersIfWider := func(t op.Tensor) bool { return !b.isBroadcast(t) && gen.Gathers(t, b.out, 2*usual) }
-	switch widest := widestElement(b.streamed()...); {
-	case widest == 1 && (len(b.stage.Steps) == 0 || !b.computing().OnVectors()) && !slices.ContainsFunc(b.rest, gathersIfWider):
-		// Bytes then need fewer addresses, but a chain could not hold them in registers.
+	if widestElement(b.streamed()...) == 1 && (len(b.stage.Steps) == 0 || !b.computing().OnVectors()) && !slices.ContainsFunc(b.rest, gathersIfWider) {
 		return 2 * usual
-	case widest > 1 && len(b.carried) == 2 && !slices.Equal(b.carried[0].Axes, b.carried[1].Axes):
-		// Three layouts may leave runs so short that their images would be mostly the rest of a vector.
-		return usual / 2
 	}
-	return 0
+	return usual
 }
 
-func (b boxing) chooseBox(room gen.Room) (box gen.Box, lanes int64) {
-	best := func(lanes int64) (gen.Box, float64) {
-		return gen.NewBox(b.carried, b.out, lanes, b.computing(), b.rest).Best(room)
+// widths lets sources be fetched in longer vectors than the result's, where that is computed last.
+func (b boxing) widths(lanes int64) gen.Widths {
+	if b.computing() == gen.Last {
+		return gen.Widths{Source: lanes, Dst: min(lanes, b.mostComputedLanes())}
 	}
-	lanes = b.vectorLanes()
-	if _, overridden := b.override("NVECT"); overridden {
-		lanes = b.tunableLanes(lanes)
-		box, _ = best(lanes)
-		return box, lanes
+	return gen.Widths{Source: lanes, Dst: lanes}
+}
+
+// searchedLanes lists the lengths of the sources' vectors that are worth a search.
+func (b boxing) searchedLanes() []int64 {
+	usual, widest := b.vectorLanes(), widestElement(b.carried...)
+	switch {
+	case b.computing() == gen.Last && usual*widestElement(b.streamed()...) >= 8 && (widest == 1 || b.hasTwoImages()):
+		// Runs may be so short that their images would be mostly the rest of a vector.
+		return []int64{8 / widest, 16 / widest}
 	}
-	box, cycles := best(lanes)
-	if otherLanes := b.otherLanes(lanes); otherLanes > 0 {
-		if other, otherCycles := best(otherLanes); otherCycles < cycles {
-			box, lanes = other, otherLanes
+	return slices.Compact([]int64{usual, b.mostComputedLanes()})
+}
+
+func (b boxing) chooseBox(room gen.Room) (box gen.Box, widths gen.Widths) {
+	searched := b.searchedLanes()
+	_, overridden := b.override("NVECT")
+	if overridden {
+		searched = []int64{b.tunableLanes(searched[0])}
+	}
+	leastCycles := math.Inf(1)
+	for i, lanes := range searched {
+		if other, cycles := gen.NewBox(b.carried, b.out, b.widths(lanes), b.computing(), b.rest).Best(room); i == 0 || cycles < leastCycles {
+			box, widths, leastCycles = other, b.widths(lanes), cycles
 		}
 	}
-	return box, b.tunableLanes(lanes)
+	if !overridden {
+		b.tunableLanes(widths.Source)
+	}
+	return box, widths
 }
 
 // canCapRegisters reports whether a kernel that holds its image in registers has so little else to hold that an
@@ -172,22 +192,21 @@ func (j elementwiseJob) planBoxes() {
 	localKiB := j.tunable("BOX_LOCAL_KIB", min(b.usualLocalKiB(), j.device.LocalBytes>>10), offered...)
 	vectorsEach := ints.CeilPowerOfTwo(ints.CeilDiv(j.out.Stored(), j.vectorLanes()*j.device.ComputeUnits))
 	groupSize := j.tunable("BOX_GROUP_SIZE", j.groupSize(min(boxGroupSize, max(vectorsEach, 2*fewestVectors))), powersOfTwo(j.device.MaxGroupSize)...)
-	box, lanes := b.chooseBox(gen.Room{
+	box, widths := b.chooseBox(gen.Room{
 		LocalBytes: localKiB<<10 - driverLocalBytes, GroupSize: groupSize, ComputeUnits: j.device.ComputeUnits, CanCapRegisters: b.canCapRegisters(),
 	})
 
 	k, reads, images := gen.New(1), gen.Addressing(box.Moves()), "box_on_the_move.cl"
 	if b.computing().OnVectors() {
-		k, reads, images = gen.New(lanes), gen.Flat(j.out), "box_in_place.cl"
+		k, reads, images = gen.New(widths.Dst), gen.Flat(j.out), "box_in_place.cl"
 	}
 	for i, through := range b.boxed {
 		if through {
-			k.WordLoader(sourceNames[i], j.sources[i], lanes)
+			k.WordLoader(sourceNames[i], j.sources[i], widths)
 		}
 	}
-	k.WordStorer(j.out, lanes)
+	k.WordStorer(j.out, widths.Dst)
 	k.DefineBox(box, groupSize)
-	k.Define(gen.FromVariant, "NVECT", lanes)
 	k.Define(gen.FromVariant, "COMPUTES_FIRST", b.computing() == gen.First)
 	k.Define(gen.FromVariant, "COMPUTES_MOVING", b.computing() == gen.OnTheMove)
 	k.Define(gen.FromVariant, "BOX_LOCAL_KIB", localKiB)

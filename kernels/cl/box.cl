@@ -57,7 +57,7 @@ INLINE bool find_task(uint done, uint item, uint runs, uint places, task_t *task
 #define FOR_EACH_MOVE(side, step) if (item < side##_MOVING_ITEMS) UNROLL_ON_GPU for (uint move = 0; move < side##_MOVES; move += step)
 #define HAS_MOVE(side) side##_HAS_MOVE(box, item, move)
 #define MOVED_FROM(side, elements, type) \
-  (HAS_MOVE(side) ? *(__local type *)((elements) + (SKEW(side) + side##_ITEM_FROM(box, item, move)) + side##_MOVE_FROM(move)) : 0)
+  (side##_HOLDS_MOVE(item, move) ? *(__local type *)((elements) + (SKEW(side) + side##_ITEM_FROM(box, item, move)) + side##_MOVE_FROM(move)) : 0)
 #define MOVED_TO(side, elements) ((elements) + (SKEW(DST) + side##_ITEM_TO(item)))[side##_MOVE_TO(move)]
 
 #if MOVES_QUADS
@@ -65,20 +65,22 @@ INLINE bool find_task(uint done, uint item, uint runs, uint places, task_t *task
 #define QUAD_TO(side, image) ((__local uint *)(image) + (SKEW(DST) + side##_ITEM_TO(item) + side##_MOVE_TO(move) % 4) / 4)[side##_MOVE_TO(move) / 4]
 #define EARLY_BY(start) (DST_ALIGNMENT < 4 ? (uint)(start) % 4 : 0)
 
-#if NVECT == 16
+#if DST_NVECT == 16
 typedef uint4 quads_t;
-#else
+#elif DST_NVECT == 8
 typedef uint2 quads_t;
+#else
+typedef uint quads_t;
 #endif
 
 INLINE quads_t shifted_vector(__local const void *image, uint slot, uint early) {
-  union { quads_t all; uint word[NVECT / 4]; } x = {*(__local const quads_t *)((__local const uchar *)image + slot)};
+  union { quads_t all; uint word[DST_NVECT / 4]; } x = {*(__local const quads_t *)((__local const uchar *)image + slot)};
   const uint before = ((__local const uint *)image)[(slot - early) / 4];
-  UNROLL for (int i = NVECT / 4 - 1; i >= 0; i--) x.word[i] = upsample(x.word[i], i ? x.word[i - 1] : before) << 8 * early >> 32;
+  UNROLL for (int i = DST_NVECT / 4 - 1; i >= 0; i--) x.word[i] = upsample(x.word[i], i ? x.word[i - 1] : before) << 8 * early >> 32;
   return x.all;
 }
-#define VECTOR_AT(tensor, image) shifted_vector(image, slot, early)
+#define VECTOR_AT(tensor, image, type) shifted_vector(image, slot, early)
 #else
 #define EARLY_BY(start) 0
-#define VECTOR_AT(tensor, image) WORDS(tensor, image, slot)
+#define VECTOR_AT(tensor, image, type) (*(__local type *)(ELEMENTS(tensor, image) + slot))
 #endif

@@ -91,21 +91,22 @@ INLINE void carry(__local images_t *images, INDEX_T box, uint item, SOURCE_PARAM
 #endif
 }
 
-#define LANES_AT(tensor, image) (count == NVECT ? AS(TYPE_OF(tensor), VECTOR_AT(tensor, image)) : (VEC(TYPE_OF(tensor)))(ELEMENTS(tensor, image)[slot - early]))
+#define LANES_AT(tensor, image, type) \
+  (count == LANES ? AS(TYPE_OF(tensor), VECTOR_AT(tensor, image, type)) : (VEC(TYPE_OF(tensor)))(ELEMENTS(tensor, image)[slot - early]))
 
 // Writes an aligned vector, or one element if count is 1.
 INLINE void write_out(__local images_t *images, uint slot, uint early, INDEX_T at, int count, SOURCE_PARAMS, __global DST_DATA_T *restrict dst FUSED_OPS_PARAMS) {
 #if COMPUTES_FIRST
-  const VEC(DST_DATA_T) result = LANES_AT(DST, images->first);
+  const VEC(DST_DATA_T) result = LANES_AT(DST, images->first, DST_WORDS_T);
 #else
   sources_t sources = load_sources(SOURCE_ARGS, 0, at, count);
-  LEAD_OF(sources) = LANES_AT(LEAD, images->first);
+  LEAD_OF(sources) = LANES_AT(LEAD, images->first, PASTE(LEAD, _DST_WORDS_T, ));
 #if HAS_SECOND
-  sources.src1 = LANES_AT(SRC1, images->second);
+  sources.src1 = LANES_AT(SRC1, images->second, SRC1_DST_WORDS_T);
 #endif
   const VEC(DST_DATA_T) result = FUSED_OPS_CALC(main_op(sources), FUSED_OPS_PRELOAD(0, at, count));
 #endif
   // Looking for padding can take longer than the computation.
-  if (count == NVECT && !DST_HAS_PADDING((INDEX_T)get_group_id(0))) STORE_DST_WORDS(PASTE(as_, DST_WORDS_T, )(result), dst + at);
+  if (count == LANES && !DST_HAS_PADDING((INDEX_T)get_group_id(0))) STORE_DST_WORDS(PASTE(as_, DST_WORDS_T, )(result), dst + at);
   else store_dst(dst, 0, at, count, result);
 }

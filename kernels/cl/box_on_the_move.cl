@@ -53,6 +53,6 @@ INLINE void carry(__local images_t *images, INDEX_T box, uint item, SOURCE_PARAM
 
 // Writes an aligned vector, or one element if count is 1.
 INLINE void write_out(__local images_t *images, uint slot, uint early, INDEX_T at, int count, SOURCE_PARAMS, __global DST_DATA_T *restrict dst FUSED_OPS_PARAMS) {
-  if (count == NVECT) STORE_DST_WORDS(VECTOR_AT(DST, images->dst), dst + at);
+  if (count == NVECT) STORE_DST_WORDS(VECTOR_AT(DST, images->dst, DST_WORDS_T), dst + at);
   else dst[at] = ELEMENTS(DST, images->dst)[slot - early];
 }

@@ -32,25 +32,25 @@ void rearrange(SOURCE_PARAMS, __global DST_DATA_T *restrict dst FUSED_OPS_PARAMS
   const INDEX_T before = DST_LINE_BEFORE(box);
   const uint length = DST_LINE % DST_OWN || HAS_HALO ? min((INDEX_T)DST_LINE - before, (INDEX_T)DST_RUN) : DST_RUN;
   const bool starts_ragged = !HAS_HALO || before == 0, ends_ragged = !HAS_HALO || DST_LINE - before <= DST_RUN;
-  const uint last_vector_end = max(length, NVECT - 1u) - (NVECT - 1);
+  const uint last_vector_end = max(length, DST_NVECT - 1u) - (DST_NVECT - 1);
   // Vectors are counted from a run's first whole sector. A ragged start has a few before that.
   UNROLL_ON_GPU for (int head = 0; head < (DST_ALIGNMENT < DST_SECTOR ? 2 : 1); head++) if (head ? starts_ragged : item < DST_BUSY_ITEMS)
-  FOR_EACH_TASK(DST_RUNS, head ? DST_SECTOR / NVECT : DST_RUN_VECTORS, head ? BOX_GROUP_SIZE : DST_BUSY_ITEMS) {
+  FOR_EACH_TASK(DST_RUNS, head ? DST_SECTOR / DST_NVECT : DST_RUN_VECTORS, head ? BOX_GROUP_SIZE : DST_BUSY_ITEMS) {
     const INDEX_T start = dst_box + OF_RUN(DST, RUN_AT, INDEX_T);
-    const INDEX_T at = (DST_ALIGNMENT < DST_SECTOR ? (start + DST_SECTOR - 1) & -DST_SECTOR : start) + task.place * NVECT - head * DST_SECTOR;
+    const INDEX_T at = (DST_ALIGNMENT < DST_SECTOR ? (start + DST_SECTOR - 1) & -DST_SECTOR : start) + task.place * DST_NVECT - head * DST_SECTOR;
     const uint along = at - start;  // It wraps where the vector starts before the run.
-    const bool own_sector = !HAS_HALO || DST_OWN % DST_SECTOR == 0 || (int)(along - task.place * NVECT % DST_SECTOR) < DST_OWN;
+    const bool own_sector = !HAS_HALO || DST_OWN % DST_SECTOR == 0 || (int)(along - task.place * DST_NVECT % DST_SECTOR) < DST_OWN;
     if (along < last_vector_end && own_sector && DST_HAS_RUN(box, task.first + task.later))
-      write_out(&images, dst_skew + OF_RUN(DST, RUN_SLOT, uint) + along, EARLY_BY(start), at, NVECT, SOURCE_ARGS, dst FUSED_OPS_ARGS);
+      write_out(&images, dst_skew + OF_RUN(DST, RUN_SLOT, uint) + along, EARLY_BY(start), at, DST_NVECT, SOURCE_ARGS, dst FUSED_OPS_ARGS);
   }
 
-#if DST_ALIGNMENT < NVECT
+#if DST_ALIGNMENT < DST_NVECT
   // A ragged end shares its vector with another run, and goes element by element.
-  UNROLL_ON_GPU for (int at_end = 0; at_end < 2; at_end++) if (at_end ? ends_ragged : starts_ragged) FOR_EACH_TASK(DST_RUNS, NVECT, BOX_GROUP_SIZE) {
+  UNROLL_ON_GPU for (int at_end = 0; at_end < 2; at_end++) if (at_end ? ends_ragged : starts_ragged) FOR_EACH_TASK(DST_RUNS, DST_NVECT, BOX_GROUP_SIZE) {
     const INDEX_T start = dst_box + OF_RUN(DST, RUN_AT, INDEX_T);
-    const int first_vector = (uint)-start % (starts_ragged ? NVECT : DST_SECTOR);
+    const int first_vector = (uint)-start % (starts_ragged ? DST_NVECT : DST_SECTOR);
     const int end = HAS_HALO ? min(length, DST_OWN + (uint)-(start + DST_OWN) % DST_SECTOR) : length;
-    const int along = task.place + (at_end ? end - (uint)(start + end) % NVECT : 0);
+    const int along = task.place + (at_end ? end - (uint)(start + end) % DST_NVECT : 0);
     if (along < end && (along >= first_vector) == at_end && DST_HAS_RUN(box, task.first + task.later))
       write_out(&images, dst_skew + OF_RUN(DST, RUN_SLOT, uint) + along, EARLY_BY(start), start + along, 1, SOURCE_ARGS, dst FUSED_OPS_ARGS);
   }

@@ -54,17 +54,23 @@ type Box struct {
 	size, halo op.Point
 	// order lists the dimensions that have several boxes, from the one that changes with every box.
 	order []int
-	// sector counts elements of the destination, and is whole vectors.
-	lanes, sector int64
-	computing     Computing
+	// sector counts elements of the destination, and is whole vectors of its dstLanes.
+	lanes, dstLanes, sector int64
+	computing               Computing
 	// operands are read by moves that compute.
 	operands []op.Tensor
 }
 
+// Widths are the elements in a vector of each side. Dst divides Source, and is less only if the result is computed Last.
+type Widths struct{ Source, Dst int64 }
+
 // NewBox returns a box of one element for one or two sources. The tensors need one shape of several
 // elements, and blocks that are powers of two.
-func NewBox(sources []op.Tensor, dst op.Tensor, lanes int64, computing Computing, operands []op.Tensor) Box {
-	b := Box{dst: sideOf(dst), extent: dst.Shape.Extent(), lanes: lanes, sector: max(lanes, SectorBytes/dst.Type.Size()), computing: computing}
+func NewBox(sources []op.Tensor, dst op.Tensor, widths Widths, computing Computing, operands []op.Tensor) Box {
+	b := Box{
+		dst: sideOf(dst), extent: dst.Shape.Extent(), computing: computing,
+		lanes: widths.Source, dstLanes: widths.Dst, sector: max(widths.Dst, SectorBytes/dst.Type.Size()),
+	}
 	for _, source := range sources {
 		b.sources = append(b.sources, sideOf(source))
 	}
@@ -149,10 +155,10 @@ func (b Box) cut(axes []op.Axis) int {
 	return len(axes) - 1
 }
 
-// alignment divides the start and the end of every run, and is at most a sector.
+// alignment divides the start and the end of every run, and is at most a sector or a vector.
 func (b Box) alignment(axes []op.Axis) int64 {
 	cut := axes[b.cut(axes)]
-	return ints.Alignment(b.sector, b.own(cut)*cut.Stride, b.along(cut)*cut.Stride, cut.Size*cut.Stride)
+	return ints.Alignment(max(b.sector, b.lanes), b.own(cut)*cut.Stride, b.along(cut)*cut.Stride, cut.Size*cut.Stride)
 }
 
 func (b Box) countAlong(dim int) int64 { return ints.CeilDiv(b.covered(dim), b.size[dim]) }

@@ -52,7 +52,7 @@ func (b Box) vectorCycles(sources []image, dst image, groupSize int64) float64 {
 		load += cyclesToComputeFirst * float64(b.lanes)
 	}
 	if b.computing == Last {
-		store += cyclesToComputeLast * float64(b.lanes)
+		store += cyclesToComputeLast * float64(b.dstLanes)
 	}
 	if dst.alignment < quad && b.MovesQuads() {
 		store += cyclesPerShiftedPass
@@ -71,7 +71,7 @@ func (b Box) vectorCycles(sources []image, dst image, groupSize int64) float64 {
 // memoryCycles leaves out what depends on the order of the boxes.
 func (b Box) memoryCycles(dst image) float64 {
 	cycles := b.traffic(dst)/bytesPerCycle + cyclesPerDstRun*float64(dst.runs)
-	if dst.alignment == b.sector {
+	if dst.alignment >= b.sector {
 		return cycles
 	}
 	stretch, each := dst.own, float64(cyclesPerRaggedEnd)

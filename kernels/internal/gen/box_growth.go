@@ -43,7 +43,7 @@ func (b Box) withHalo() Box {
 	const longRunSectors = 64
 	cut := b.dst.axes[b.cut(b.dst.axes)]
 	size, block, covered := b.size[cut.Dim], b.block(cut.Dim), b.covered(cut.Dim)
-	needed := b.sector - b.alignment(b.dst.axes)
+	needed := max(0, b.sector-b.alignment(b.dst.axes))
 	halo := ints.RoundUp(ints.CeilDiv(needed, cut.Stride)*cut.Step, block)
 	if b.couldShiftQuads() && halo > 0 {
 		halo = ints.RoundUp(size+halo, quad) - size

@@ -30,7 +30,7 @@ func (b Box) images() (sources []image, dst image) {
 	}
 	dst = b.imageOf(b.dst)
 	// Writes are counted from a sector's start, so that a warp's seldom straddle one.
-	dst.vectors = ints.RoundUp(dst.own, b.sector) / b.lanes
+	dst.vectors = ints.RoundUp(dst.own, b.sector) / b.dstLanes
 	return sources, dst
 }
 

@@ -22,6 +22,8 @@ func (k *Kernel) DefineBox(b Box, groupSize int64) {
 	}
 	k.defineImage("DST", b, dst, groupSize)
 	cut := dst.axes[dst.inRun-1]
+	k.Define(FromVariant, "NVECT", b.lanes)
+	k.Define(FromVariant, "DST_NVECT", b.dstLanes)
 	k.Define(FromLayout, "DST_SECTOR", b.sector)
 	k.Define(FromLayout, "DST_OWN", dst.own)
 	k.Define(FromLayout, "DST_LINE", dst.line)

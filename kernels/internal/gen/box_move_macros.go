@@ -3,6 +3,8 @@ package gen
 import (
 	"fmt"
 	"slices"
+
+	"gputop/kernels/internal/ints"
 )
 
 // schedule is a source's edges, as its moves are shared out.
@@ -24,6 +26,7 @@ func (k *Kernel) defineMoves(name string, b Box, source, dst image, groupSize in
 	k.Define(FromLayout, name+"_MOVE_FROM(move)", s.ofMove(inSource))
 	k.Define(FromLayout, name+"_MOVE_TO(move)", s.ofMove(inDst))
 	k.Define(FromLayout, name+"_HAS_MOVE(box, item, move)", b.hasMove(s))
+	k.Define(FromLayout, name+"_HOLDS_MOVE(item, move)", b.holdsMove(s, source))
 	for dim := range b.size {
 		if b.operandsVaryIn(dim) {
 			k.Define(FromLayout, fmt.Sprintf("%s_MOVE_PLACE%d(box, item, move)", name, dim), b.placeInTensor(s, dim))
@@ -36,9 +39,22 @@ func (b Box) overshoots(dim int) bool {
 	return (b.countAlong(dim)-1)*b.size[dim]+b.moved(dim) > b.extent[dim]
 }
 
-// endsInsideBlock reports whether a dimension's edges span more than is moved.
-func (b Box) endsInsideBlock(s schedule, dim int) bool {
-	return slices.ContainsFunc(s, func(e edge) bool { return e.dim == dim && e.step*e.size > b.moved(dim) })
+// passes reports whether a dimension's edges span more than its first places.
+func (s schedule) passes(dim int, places int64) bool {
+	return slices.ContainsFunc(s, func(e edge) bool { return e.dim == dim && e.step*e.size > places })
+}
+
+func (b Box) endsInsideBlock(s schedule, dim int) bool { return s.passes(dim, b.moved(dim)) }
+
+// holdsMove keeps reads inside a source's image. It lets all others through, since a condition holds the next read up.
+func (b Box) holdsMove(s schedule, source image) string {
+	var inside []string
+	for dim := range b.extent {
+		if held := ints.RoundUp(b.moved(dim), source.block(dim)); s.passes(dim, held) {
+			inside = append(inside, fmt.Sprintf("%s < %d", s.placeInBox(dim), held))
+		}
+	}
+	return allOf(inside)
 }
 
 // hasMove leaves out the destination's padding, where nothing clears it later.

@@ -45,7 +45,7 @@ func (b Box) neighboursIn(m image, perRunEnd, perLineEnd float64) neighbours {
 // ordered gives the box the order of dimensions in which the cache misses least, and what the misses cost.
 func (b Box) ordered(sources []image, dst image) (Box, float64) {
 	sides := []neighbours{b.neighboursIn(dst, cyclesToFinishRun, cyclesToFinishLine)}
-	if dst.alignment == b.sector {
+	if dst.alignment >= b.sector {
 		sides[0] = b.neighboursIn(dst, cyclesToResume, cyclesToResume)
 	} else if dst.run > dst.own {
 		haloBytes := float64((dst.run - dst.own) * b.sourceBytes())

@@ -19,7 +19,7 @@ func TestBoxesThatShareSectorsRunCloseTogether(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		box, _ := NewBox(problem.Sources, problem.Dst, 8, Copying, nil).Best(Room{LocalBytes: 40 << 10, GroupSize: 512, ComputeUnits: 132})
+		box, _ := NewBox(problem.Sources, problem.Dst, Widths{8, 8}, Copying, nil).Best(Room{LocalBytes: 40 << 10, GroupSize: 512, ComputeUnits: 132})
 		slowest := box.order[len(box.order)-1] - (op.MaxRank - len(problem.Dst.Shape))
 		if got := "abcd"[slowest : slowest+1]; got != want || len(slices.Compact(slices.Sorted(slices.Values(box.order)))) != 3 {
 			t.Errorf("%s: the order is %v, with %s last, want three dimensions and %s last", text, box.order, got, want)

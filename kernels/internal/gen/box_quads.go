@@ -22,7 +22,7 @@ func (b Box) MovesQuads() bool {
 
 func (b Box) carriesBytes() bool {
 	if b.computing.OnVectors() {
-		return b.lanes >= fewestQuadLanes && !slices.ContainsFunc(b.sources, func(s side) bool { return s.imageBytes > 1 })
+		return b.lanes >= fewestQuadLanes && b.dstLanes >= quad && !slices.ContainsFunc(b.sources, func(s side) bool { return s.imageBytes > 1 })
 	}
 	return b.lanes >= fewestQuadLanes && b.dst.bytes == 1
 }

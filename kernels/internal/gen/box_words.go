@@ -7,30 +7,40 @@ import (
 	"gputop/kernels/op"
 )
 
-// defineWords defines NAME_WORDS_T, which holds one of a box's vectors without a compiler splitting it,
-// NAME_BITS_T for one element, and NAME_REGISTER_T for as many as fit a register.
-func (k *Kernel) defineWords(name string, t op.Type, lanes int64) (bytes int64, inWords bool) {
-	words := StorageType(t)
-	if bytes, inWords = vectorBytes(t, lanes); inWords {
-		words = fmt.Sprint("uint", bytes/4)
-	} else if lanes > 1 {
-		words += fmt.Sprint(lanes)
+// wordsType holds a vector without a compiler splitting it.
+func wordsType(t op.Type, lanes int64) string {
+	bytes, inWords := vectorBytes(t, lanes)
+	switch {
+	case inWords:
+		return fmt.Sprint("uint", bytes/4)
+	case bytes == 4:
+		return "uint"
+	case lanes == 1:
+		return StorageType(t)
 	}
-	k.Define(FromTypes, strings.ToUpper(name)+"_WORDS_T", words)
+	return fmt.Sprint(StorageType(t), lanes)
+}
+
+// defineWords defines NAME_WORDS_T for one of a tensor's vectors, NAME_BITS_T for one element, and
+// NAME_REGISTER_T for as many as fit a register.
+func (k *Kernel) defineWords(name string, t op.Type, lanes int64) (bytes int64, inWords bool) {
+	k.Define(FromTypes, strings.ToUpper(name)+"_WORDS_T", wordsType(t, lanes))
 	bits := map[int64]string{1: "uchar", 2: "ushort", 4: "uint", 8: "ulong"}
 	k.Define(FromTypes, strings.ToUpper(name)+"_BITS_T", bits[t.Size()])
 	k.Define(FromTypes, strings.ToUpper(name)+"_REGISTER_T", bits[max(4, t.Size())])
-	return bytes, inWords
+	return vectorBytes(t, lanes)
 }
 
 // WordLoader generates load_NAME_words, which reads an aligned vector, or the last if at is past that. NVIDIA
 // may read the last one whole: an aligned vector never leaves a page, and a branch would hold the other loads back.
-func (k *Kernel) WordLoader(name string, source op.Tensor, lanes int64) {
+// NAME_DST_WORDS_T holds as much of the source as goes into one of the destination's vectors.
+func (k *Kernel) WordLoader(name string, source op.Tensor, widths Widths) {
 	prefix := strings.ToUpper(name)
 	whole := fmt.Sprintf("*(__global const %s_WORDS_T *)(data + at)", prefix)
-	if bytes, inWords := k.defineWords(name, source.Type, lanes); inWords {
+	if bytes, inWords := k.defineWords(name, source.Type, widths.Source); inWords {
 		whole = fmt.Sprintf("load_%d_bytes(data + at)", bytes)
 	}
+	k.Define(FromTypes, prefix+"_DST_WORDS_T", wordsType(source.Type, widths.Dst))
 	k.Define(FromLayout, prefix+"_ELEMENTS", source.Stored())
 	k.Line("INLINE %[1]s_WORDS_T load_%[2]s_words(__global const %[1]s_DATA_T *data, INDEX_T at) {", prefix, name)
 	k.Line("  at = min(at, (INDEX_T)((%s_ELEMENTS - 1) / NVECT * NVECT));", prefix)
