@@ -36,8 +36,12 @@ func (p *planner) planElementwise(stage op.Stage, out op.Tensor) {
 		exact: !problem.Sources[0].Type.IsFloat(), stage: stage, out: out,
 		launch: Launch{Name: strings.TrimSuffix(string(problem.Kind)+"_"+problem.Alg.Name, "_"), Role: RoleMain},
 	}
+	job, packs := job.withBroadcastsRepacked()
 	var chosen *variant[elementwiseJob]
 	if chosen, p.plan.Choices, p.plan.Unsupported = choose(elementwiseVariants, job, p.options.Variant); chosen != nil {
+		for _, pack := range packs {
+			p.planBest(pack)
+		}
 		job.launch.Variant = chosen.name
 		chosen.plan(job)
 	}

@@ -1,7 +1,6 @@
 package kernels
 
 import (
-	"math"
 	"slices"
 
 	"gputop/device"
@@ -120,14 +119,6 @@ func (b boxing) computing() gen.Computing {
 
 func (b boxing) hasTwoImages() bool { return len(b.carried) == 2 && b.computing() == gen.Last }
 
-// usualLocalKiB is halved where two sources of bytes are widened: their short vectors would take too many registers.
-func (b boxing) usualLocalKiB() int64 {
-	if b.hasTwoImages() && widestElement(b.carried...) == 1 && b.out.Type.Size() > 1 {
-		return boxLocalKiB / 2
-	}
-	return boxLocalKiB
-}
-
 // mostComputedLanes is doubled for bytes, which then need fewer addresses. But a chain could not hold them in registers.
 func (b boxing) mostComputedLanes() int64 {
 	usual := b.vectorLanes()
@@ -157,13 +148,12 @@ func (b boxing) searchedLanes() []int64 {
 	return slices.Compact([]int64{usual, b.mostComputedLanes()})
 }
 
-func (b boxing) chooseBox(room gen.Room) (box gen.Box, widths gen.Widths) {
+func (b boxing) chooseBox(room gen.Room) (box gen.Box, widths gen.Widths, leastCycles float64) {
 	searched := b.searchedLanes()
 	_, overridden := b.override("NVECT")
 	if overridden {
 		searched = []int64{b.tunableLanes(searched[0])}
 	}
-	leastCycles := math.Inf(1)
 	for i, lanes := range searched {
 		if other, cycles := gen.NewBox(b.carried, b.out, b.widths(lanes), b.computing(), b.rest).Best(room); i == 0 || cycles < leastCycles {
 			box, widths, leastCycles = other, b.widths(lanes), cycles
@@ -172,7 +162,7 @@ func (b boxing) chooseBox(room gen.Room) (box gen.Box, widths gen.Widths) {
 	if !overridden {
 		b.tunableLanes(widths.Source)
 	}
-	return box, widths
+	return box, widths, leastCycles
 }
 
 // canCapRegisters reports whether a kernel that holds its image in registers has so little else to hold that an
@@ -189,12 +179,13 @@ func (b boxing) canCapRegisters() bool {
 func (j elementwiseJob) planBoxes() {
 	b := j.newBoxing()
 	offered := slices.DeleteFunc([]int64{1, 2, 4, 8, 16, 24, 32, 40, boxLocalKiB}, func(kib int64) bool { return kib<<10 > j.device.LocalBytes })
-	localKiB := j.tunable("BOX_LOCAL_KIB", min(b.usualLocalKiB(), j.device.LocalBytes>>10), offered...)
+	localKiB := j.tunable("BOX_LOCAL_KIB", min(boxLocalKiB, j.device.LocalBytes>>10), offered...)
 	vectorsEach := ints.CeilPowerOfTwo(ints.CeilDiv(j.out.Stored(), j.vectorLanes()*j.device.ComputeUnits))
 	groupSize := j.tunable("BOX_GROUP_SIZE", j.groupSize(min(boxGroupSize, max(vectorsEach, 2*fewestVectors))), powersOfTwo(j.device.MaxGroupSize)...)
-	box, widths := b.chooseBox(gen.Room{
-		LocalBytes: localKiB<<10 - driverLocalBytes, GroupSize: groupSize, ComputeUnits: j.device.ComputeUnits, CanCapRegisters: b.canCapRegisters(),
-	})
+	box, widths, cycles := b.chooseBox(gen.Room{LocalBytes: localKiB<<10 - driverLocalBytes, GroupSize: groupSize, ComputeUnits: j.device.ComputeUnits})
+	if b.planInTwoPasses(cycles) {
+		return
+	}
 
 	k, reads, images := gen.New(1), gen.Addressing(box.Moves()), "box_on_the_move.cl"
 	if b.computing().OnVectors() {

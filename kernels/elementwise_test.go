@@ -22,6 +22,8 @@ func TestLayoutChangesGetTheKernelThatSuitsThem(t *testing.T) {
 		"8x100x13x13 --layout acdb:aBcd16b":            "boxed",
 		"8x224x224x3 --layout abcd:acbd --dt u8":       "boxed",
 		"8x224x224x8 --layout abcd:acbd --dt u8":       "boxed",
+		"8x64x56x56 --layout ABcd8a16b:aBcd16b":        "mixed_blocked",
+		"64x64x56x56 --layout ABcd8a16b:aBcd16b":       "boxed",
 		"8x100x13x13 --layout abcd:aBcd3b":             "general",
 	} {
 		if got := plan(t, "reorder "+problem, gpu, Options{}).main().Variant; got != want {
@@ -41,6 +43,38 @@ func TestEverySourceInAnotherLayoutIsBoxed(t *testing.T) {
 		problem := "binary 9x64x56x56 9x64x56x56 --alg add --dt i8 --layout " + layout
 		if main := plan(t, problem, gpu, Options{}).main(); main.Variant != "boxed" || main.macros("SRC0_TILED SRC1_TILED") != want {
 			t.Errorf("%s: %s carries %s, want %s", layout, main.Variant, main.macros("SRC0_TILED SRC1_TILED"), want)
+		}
+	}
+}
+
+func TestSourcesAreRepackedWhereThatPays(t *testing.T) {
+	for problem, want := range map[string]int{
+		"1024x101x99x105 1024x101x99x105 --layout abcd:abdc:acdb --dt i8":  2,
+		"256x101x99x105 256x101x99x105 --layout abcd:abdc:acdb":            1,
+		"1x101x99x105 1x101x99x105 --layout abcd:abdc:acdb --dt i8":        1,
+		"1024x100x97x97 1024x100x97x97 --layout acdb:aBcd16b:abcd --dt i8": 1,
+		"64x96x56x56 96x56x56 --layout acdb:abx:acdb":                      2,
+		"2x96x56x56 96x56x56 --layout acdb:abx:acdb":                       1,
+		"64x96x56x56 1x96x56x56 --layout acdb":                             1,
+		"64x96x56x56 56x56 --layout acdb:abx:acdb":                         1,
+		"64x100x56x56 100x1x1 --layout aBcd16b:abx:aBcd16b":                1,
+	} {
+		if got := len(plan(t, "binary "+problem+" --alg add", gpu, Options{}).Launches); got != want {
+			t.Errorf("%s: %d launches, want %d", problem, got, want)
+		}
+	}
+}
+
+// Two sources of bytes in one layout spilled up to 380 bytes where they fetched more.
+func TestBoxesThatComputeFirstFetchWhatRegistersHold(t *testing.T) {
+	for _, problem := range []string{"4742x3x16x53x89 --layout abcde:abcde:badec", "9413x15x39x195 --layout abcd:abcd:adcb", "17957x132x151x3 --layout abcd:abcd:dbac"} {
+		main := plan(t, fmt.Sprintf("binary %s %s --alg add --dt i8", strings.Fields(problem)[0], problem), gpu, Options{}).main()
+		var runs, vectors, lanes, quads int64
+		if _, err := fmt.Sscan(main.macros("SRC_RUNS SRC_RUN_VECTORS NVECT MOVES_QUADS"), &runs, &vectors, &lanes, &quads); err != nil {
+			t.Fatal(err)
+		}
+		if fetched := 2 * runs * vectors * lanes / main.Grid.GroupSize; fetched > []int64{80, 128}[quads] {
+			t.Errorf("%s: each work-item fetches %d bytes", problem, fetched)
 		}
 	}
 }

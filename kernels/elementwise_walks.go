@@ -13,6 +13,8 @@ const (
 	fewestVectors = 32
 	// bytesInFlight is how much of its widest tensor a GPU's work-item asks for at once.
 	bytesInFlight = 32
+	// A broadcast tensor any larger starts to leave the cache before it is read again.
+	mostCachedBytes = 2 << 20
 )
 
 func widestElement(tensors ...op.Tensor) (size int64) {
@@ -72,6 +74,21 @@ func (j elementwiseJob) newKernel(lanes int64) (*gen.Kernel, int64) {
 	return k, lanes
 }
 
+// band is the stretch of the destination after which a large broadcast tensor repeats, or else all of it.
+func (j elementwiseJob) band() int64 {
+	for _, t := range j.tensorsAndOperands() {
+		bytes := t.Type.Size()
+		for _, axis := range slices.Backward(j.out.Axes) {
+			if t.Shape.Extent()[axis.Dim] > 1 {
+				bytes *= axis.Size
+			} else if axis.Size > 1 && bytes > mostCachedBytes {
+				return axis.Stride
+			}
+		}
+	}
+	return j.out.Stored()
+}
+
 func (j elementwiseJob) planStream(lanes int64) {
 	k, lanes := j.newKernel(lanes)
 	vectors := ints.CeilDiv(j.out.Stored(), lanes)
@@ -93,5 +110,10 @@ func (j elementwiseJob) planStream(lanes int64) {
 	k.Define(gen.FromVariant, "STREAM_GROUP_SIZE", groupSize)
 	k.Define(gen.FromVariant, "STREAM_UNROLL", unroll)
 	j.launch.Grid = gridOf(ints.CeilDiv(vectors, unroll), groupSize)
+	bandGroups := min(ints.CeilDiv(j.band(), lanes*unroll*groupSize), j.launch.Grid.Groups)
+	bands := ints.CeilDiv(j.launch.Grid.Groups, bandGroups)
+	j.launch.Grid.Groups = bands * bandGroups
+	k.Define(gen.FromLayout, "STREAM_BANDS", bands)
+	k.Define(gen.FromLayout, "STREAM_BAND_GROUPS", bandGroups)
 	j.finish(k, gen.Flat(j.out), gen.Flat(j.out), [2]bool{}, "stream.cl")
 }

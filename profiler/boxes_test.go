@@ -21,12 +21,12 @@ func (c boxCase) request() profiler.Request {
 
 var boxCases = []boxCase{
 	// Halos, between plain layouts and from a blocked one.
-	{"reorder 2x515x41 --layout abc:acb --dt i8 --post add", "DST_OWN < DST_RUN"},
+	{"reorder 1x1515x41 --layout abc:acb --dt i8 --post add", "DST_OWN < DST_RUN"},
 	{"reorder 3x37x301 --layout acb:abc --dt f16:f32 --post bias", "DST_OWN < DST_RUN"},
 	{"reorder 1x4201x7 --layout aBc16b:acb --dt u8:i16", "DST_OWN < DST_RUN"},
 	// Seams, one or several to a box, with operands that vary along the rows and across them.
 	{"reorder 1x75x41x25 --layout abcd:adcb --dt f16 --post bias,mul:41x1", "SRC_SEAM_JUMPS has >="},
-	{"reorder 1x35x41x25 --layout abcd:adcb --dt f16 --post add", "SRC_SEAM_JUMPS has mul_hi"},
+	{"reorder 1x35x41x45 --layout abcd:adcb --dt f16 --post add", "SRC_SEAM_JUMPS has mul_hi"},
 	// Rows so short that seams of two kinds lie in one box.
 	{"reorder 7x9x11x67 --layout abcd:dcba --dt i8", "SRC_SEAM_JUMPS has L + mul_hi; 0 < MOVES_QUADS"},
 	{"reorder 5x7x23x67 --layout abcd:dcba --dt f16 --post add:7x1x1", "SRC_SEAM_JUMPS has L + mul_hi; MOVES_QUADS < 1"},
@@ -40,6 +40,16 @@ var boxCases = []boxCase{
 	// Quads after a computation on vectors, and before one.
 	{"binary 1x515x67 1x515x67 --alg sub --layout abc:abc:acb --dt i8", "0 < MOVES_QUADS; 0 < COMPUTES_FIRST"},
 	{"binary 1x515x67 1x515x67 --alg sub --layout abc:acb:acb --dt i8:f16:f16", "0 < MOVES_QUADS; COMPUTES_MOVING < 1"},
+	// Quads of blocked layouts, read as words or as bytes, that end in padding. Blocks of two have none.
+	{"binary 5x40x7x9 5x40x7x9 --alg sub --layout aBcd8b:abcd:ABcd4a4b --dt i8 --post exp", "SECOND_READS_QUADS < SRC_READS_QUADS; DST_HAS_PADDING has box"},
+	{"binary 3x21x9x23 3x21x9x23 --alg sub --layout aBcd8b:aBcd8b:aBcd16b --dt i8", "0 < COMPUTES_FIRST; 0 < SRC_READS_QUADS; SRC_HOLDS_MOVE has <"},
+	{"binary 2x21x9x23 2x21x9x23 --alg sub --layout aBcd2b:abcd:aBcd16b --dt i8", "MOVES_QUADS < 1"},
+	// Sources that are fetched in longer vectors than the result's, aligned and not.
+	{"binary 3x21x9x23 3x21x9x23 --alg sub --layout abcd:aBcd8b:aBcd16b --dt i8:u8:f32", "DST_NVECT < NVECT; 0 < SECOND_READS_QUADS"},
+	{"binary 1x515x67 1x515x67 --alg sub --layout abc:acb:acb --dt i8:f32:f32", "DST_NVECT < NVECT; 0 < MOVES_QUADS; DST_ALIGNMENT < 4"},
+	// Runs that would only be padding.
+	{"binary 1x100x19x23 1x100x19x23 --alg sub --layout abcd:aBcd4b:aBcd32b --dt i8", "SRC_NEEDS_RUN has box; SECOND_NEEDS_RUN has box"},
+	{"reorder 1x100x19x23 --layout abcd:aBcd32b", "SRC_NEEDS_RUN has box"},
 	// Many sheets in one run, which ends inside a vector.
 	{"reorder 301x5x7 --layout abc:acb --dt i8", "DST_ALIGNMENT < NVECT"},
 	// Runs that count through two axes.
@@ -123,6 +133,23 @@ func TestRandomPermutations(t *testing.T) {
 		types, layout := d.pick("i8", "u8:f16", "f16", "f32:i8"), d.pick("abcd:dcba", "abcd:adcb", "abcd:dbca", "abdc:dcab", "cabd:cdab")
 		problem := fmt.Sprintf("reorder %s --dt %s --layout %s%s", shape, types, layout, d.pick("", d.chain(shape)))
 		requests = append(requests, fusedOnly(check(problem, "boxed", "BOX_LOCAL_KIB="+d.pick("8", "32"))))
+	}
+	verifyEach(t, requests, nil)
+}
+
+// Bytes are moved as words where the blocks of three layouts allow it.
+func TestRandomBytesAmongBlockedLayouts(t *testing.T) {
+	d := newDice(7, 0)
+	layout := func() string {
+		return d.pick("abcd", "acdb", "aBcd2b", "aBcd4b", "aBcd8b", "aBcd32b", "ABcd4a4b", "ABcd16b16a", "ABcd4b16a4b")
+	}
+	var requests []profiler.Request
+	for len(requests) < *cases/2 {
+		shape, first, dst := op.Shape{1 + d.Int64N(20), 2 + d.Int64N(70), 2 + d.Int64N(7), 2 + d.Int64N(19)}, layout(), layout()
+		problem := fmt.Sprintf("binary %[1]s %[1]s --alg sub --dt i8:u8:%s --layout %s:%s:%s", shape, d.pick("i8", "i8", "f16", "f32"), first, layout(), dst)
+		if first != dst {
+			requests = append(requests, fusedOnly(check(problem+d.pick("", d.chain(shape)), "boxed", "BOX_LOCAL_KIB="+d.pick("4", "16"))))
+		}
 	}
 	verifyEach(t, requests, nil)
 }

@@ -24,7 +24,7 @@ func edited(t *testing.T, request profiler.Request, template, from, to string) p
 // beforeStream runs a statement at the start of the streaming kernel.
 func beforeStream(t *testing.T, problem, statement string) profiler.Request {
 	t.Helper()
-	const firstLine = "const INDEX_T group = get_group_id(0);"
+	const firstLine = "const INDEX_T turn = get_group_id(0);"
 	return edited(t, check(problem), "stream.cl", firstLine, statement+"\n"+firstLine)
 }
 

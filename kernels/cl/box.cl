@@ -42,12 +42,14 @@ INLINE bool find_task(uint done, uint item, uint runs, uint places, task_t *task
 
 #define SKEW(side) (side##_ALIGNMENT < NVECT ? (uint)(side##_BOX_AT(box) % NVECT) : 0)
 
-// A box may reach past a source's edge. What it reads there is never stored.
+// A box may reach past a source's edge. What it reads there is never stored, so for a run that is not needed
+// it reads the first vector, which stays in the cache.
 #define FETCHES(side) CEIL_DIV(side##_RUNS * side##_RUN_VECTORS, side##_BUSY_ITEMS)
 #define FOR_EACH_FETCH(side) FOR_EACH_TASK(side##_RUNS, side##_RUN_VECTORS, side##_BUSY_ITEMS)
 #define SEAMS(side, sum) side##_SEAM_##sum(box, task.first + task.later)
-#define FETCH_AT(side) \
-  ((side##_BOX_AT(box) + OF_RUN(side, RUN_AT, INDEX_T) + SEAMS(side, JUMPS) + task.place * NVECT) & (INDEX_T)(side##_ALIGNMENT < NVECT ? -NVECT : -1))
+#define FETCH_AT(side)                                                                              \
+  ((side##_BOX_AT(box) + OF_RUN(side, RUN_AT, INDEX_T) + SEAMS(side, JUMPS) + task.place * NVECT) & \
+   (INDEX_T)(!side##_NEEDS_RUN(box, task.first + task.later) ? 0 : side##_ALIGNMENT < NVECT ? -NVECT : -1))
 #define FETCH_SLOT(side) ((SKEW(side) + OF_RUN(side, RUN_SLOT, uint) + SEAMS(side, SHIFTS) + task.place * NVECT) & -NVECT)
 #define FILL_FROM_LEAD(image)                                   \
   WORDS_OF(LEAD) fetched[FETCHES(SRC)] = NOT_YET_SET;           \

@@ -40,8 +40,9 @@ void rearrange(SOURCE_PARAMS, __global DST_DATA_T *restrict dst FUSED_OPS_PARAMS
     const INDEX_T at = (DST_ALIGNMENT < DST_SECTOR ? (start + DST_SECTOR - 1) & -DST_SECTOR : start) + task.place * DST_NVECT - head * DST_SECTOR;
     const uint along = at - start;  // It wraps where the vector starts before the run.
     const bool own_sector = !HAS_HALO || DST_OWN % DST_SECTOR == 0 || (int)(along - task.place * DST_NVECT % DST_SECTOR) < DST_OWN;
+    // -along lies as far into a word as start, from which LLVM may make 2-bit sums that Oclgrind gets wrong.
     if (along < last_vector_end && own_sector && DST_HAS_RUN(box, task.first + task.later))
-      write_out(&images, dst_skew + OF_RUN(DST, RUN_SLOT, uint) + along, EARLY_BY(start), at, DST_NVECT, SOURCE_ARGS, dst FUSED_OPS_ARGS);
+      write_out(&images, dst_skew + OF_RUN(DST, RUN_SLOT, uint) + along, EARLY_BY(-along), at, DST_NVECT, SOURCE_ARGS, dst FUSED_OPS_ARGS);
   }
 
 #if DST_ALIGNMENT < DST_NVECT

@@ -1,4 +1,6 @@
 // Walks the destination in memory order, as one row of DST_COLS elements, and applies main_op.
+// Where a large tensor is broadcast over STREAM_BANDS stretches of the row, groups take turns in
+// them, and so read each part of that tensor at about the same time.
 //
 // Tunables: NVECT, the elements in a vector; STREAM_UNROLL, the vectors that a work-item has
 // in flight; STREAM_GROUP_SIZE. HAS_TAIL says that the last vector is partial.
@@ -10,7 +12,8 @@
 
 __kernel __attribute__((reqd_work_group_size(STREAM_GROUP_SIZE, 1, 1)))
 void stream(SOURCE_PARAMS, __global DST_DATA_T *restrict dst FUSED_OPS_PARAMS) {
-  const INDEX_T group = get_group_id(0);
+  const INDEX_T turn = get_group_id(0);
+  const INDEX_T group = turn % STREAM_BANDS * STREAM_BAND_GROUPS + turn / STREAM_BANDS;
   const INDEX_T first = group * GROUP_ELEMENTS + (INDEX_T)get_local_id(0) * NVECT;
 
   if (DST_COLS % GROUP_ELEMENTS == 0 || group < DST_COLS / GROUP_ELEMENTS) {

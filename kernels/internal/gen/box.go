@@ -124,9 +124,11 @@ func (s side) block(dim int) int64 {
 }
 
 // covered is how much of a dimension the boxes must cover: the destination's padding too.
-func (b Box) covered(dim int) int64 {
+func (b Box) covered(dim int) int64 { return b.dst.covered(dim) }
+
+func (s side) covered(dim int) int64 {
 	covered := int64(1)
-	for _, axis := range b.dst.axes {
+	for _, axis := range s.axes {
 		if axis.Dim == dim {
 			covered *= axis.Size
 		}

@@ -1,86 +1,170 @@
 package gen
 
-import "math"
+import (
+	"math"
 
-// What a box costs a multiprocessor and the memory, in cycles. These were fitted to choose well among about
-// 7,000 timed boxes of 8-bit and 16-bit transposes on an H100, so they overstate what is risky.
+	"gputop/kernels/internal/ints"
+)
+
+// What a box costs a multiprocessor and the memory, in cycles. These were fitted to timed boxes of
+// transposes and adds on an H100, with more weight on errors that would choose a slow one.
 const (
 	itemsPerPass = 512
 
-	cyclesPerBox, cyclesPerSourceRun = 380, 0.55
-	cyclesPerLoadPass                = 70
+	cyclesPerBox, cyclesPerLoad, cyclesToAddressRun = 580, 0.18, 0.9
 	// A multiprocessor fetches runs no faster, however short they are.
 	leastCyclesPerSourceRun = 2.2
 	// A pass takes longer if it must divide to find its runs, count seams or shift quads into place.
-	cyclesPerIrregularPass, cyclesPerSeamInPass, cyclesPerShiftedPass = 16, 45, 54
+	cyclesPerIrregularPass, cyclesPerSeamInPass, cyclesPerShiftedPass = 31, 5, 68
+	// Ragged ends take passes of their own.
+	cyclesPerRaggedPass = 140
 	// Computing on vectors takes this long for each lane in a pass.
-	cyclesToComputeFirst, cyclesToComputeLast = 15, 42
+	cyclesPerComputedLane = 16
 	// exposedMoves is the share of the moves' time that other groups do not hide.
-	exposedMoves = 0.35
-	// Larger images take room from the cache that loads wait in.
-	roomyBytes, cyclesIfCramped = 40 << 10, 225
+	exposedMoves = 0.59
+	// A work-item that fetches more spills registers, or leaves a multiprocessor a group less.
+	mostFetchedBytes, cyclesPerByteOverfetched = 64, 8
+	// One that computes on the bytes that it fetches has room for more, and then spills badly.
+	mostFetchedForQuads, mostFetchedForBytes = 128, 80
 
-	bytesPerCycle, cyclesPerDstRun = 12.8, 0.2
+	// Loads wait in lines of the cache, which gives up a step to local memory for each that the images pass.
+	lineBytes, wholeCacheBytes, cacheStepBytes = 128, 124 << 10, 32 << 10
+	smallImagesBytes, imageStepBytes           = 32 << 10, 8 << 10
+	cyclesPerCacheFull, freeShareOfCache       = 400, 0.4
+	roomyBytes, cyclesIfCramped                = 40 << 10, 275
+
+	bytesPerCycle = 12.3
 	// A run shares sectors with other boxes at the ends of a line, or without a halo at both its own.
-	cyclesPerRaggedEnd = 5.5
-	// That costs more among runs that lie far apart.
-	cyclesPerFarRaggedEnd, farBytes = 2, 64 << 10
-	// Writing such a pair of sectors holds the cache up as long as moving this many bytes would.
-	shortestStretchBytes, stretchBytesPerCycle = 560, 500
+	cyclesPerRaggedRead, cyclesPerRaggedEnd = 0.36, 4
+	// Runs cost more if they lie far apart.
+	cyclesPerFarRead, cyclesPerFarWrite, cyclesPerFarRaggedEnd, farBytes = 0.2, 0.45, 3, 64 << 10
 )
 
-// traffic counts the bytes that are a box's own.
-func (b Box) traffic(dst image) float64 {
-	return float64(dst.runs * dst.own * (b.sourceBytes() + b.dst.bytes))
+// StreamingCycles is how long each compute unit takes over its share of some bytes, at the memory's speed.
+func StreamingCycles(bytes, computeUnits int64) float64 {
+	return float64(bytes) / bytesPerCycle / float64(computeUnits)
+}
+
+// traffic counts the bytes that are an average box's own.
+func (b Box) traffic() float64 {
+	bytes := b.sourceBytes() + b.dst.bytes
+	for dim := range b.size {
+		bytes *= b.covered(dim)
+	}
+	return float64(bytes) / float64(b.Count())
 }
 
 // cost is a box's cycles in a multiprocessor, besides its moves, and in the memory.
-type cost struct{ vectors, memory float64 }
+type cost struct{ vectors, fetching, memory float64 }
 
 // with adds the moves. The two sides overlap, but not wholly.
-func (c cost) with(moves float64) float64 { return math.Hypot(c.vectors+exposedMoves*moves, c.memory) }
+func (c cost) with(moves float64) float64 {
+	working := max(c.vectors+exposedMoves*moves, c.fetching)
+	return math.Sqrt(math.Hypot(working*working, c.memory*c.memory))
+}
 
-func (b Box) vectorCycles(sources []image, dst image, groupSize int64) float64 {
-	passes := func(m image, each float64) float64 {
+func (b Box) costOf(sources []image, dst image, groupSize int64) cost {
+	c := cost{vectors: b.passCycles(sources, dst, groupSize), memory: b.memoryCycles(sources, dst)}
+	c.vectors += cyclesToAddressRun*float64(dst.runs) + b.cacheCycles(sources, dst)
+	for _, source := range sources {
+		c.vectors += cyclesPerLoad * float64(source.tensors*source.runs*source.vectors)
+		c.fetching += leastCyclesPerSourceRun * float64(source.tensors*source.runs)
+	}
+	return c
+}
+
+// passCycles is what the work-items do together.
+func (b Box) passCycles(sources []image, dst image, groupSize int64) float64 {
+	passes := func(m image, each int64) int64 {
 		if m.period > 1 && m.busyItems(groupSize)%(m.period*m.vectors) != 0 {
 			each += cyclesPerIrregularPass
 		}
-		return (each + cyclesPerSeamInPass*float64(len(m.seams))) * float64(m.passes(groupSize))
+		return (each + cyclesPerSeamInPass*int64(len(m.seams))) * m.passes(groupSize)
 	}
-	load, store := float64(cyclesPerLoadPass), 0.0
-	if b.computing == First {
-		load += cyclesToComputeFirst * float64(b.lanes)
-	}
-	if b.computing == Last {
-		store += cyclesToComputeLast * float64(b.dstLanes)
+	var load, store, fetched int64
+	ragged := float64(cyclesPerRaggedPass)
+	switch b.computing {
+	case First:
+		load = cyclesPerComputedLane * b.lanes
+	case Last:
+		store = cyclesPerComputedLane * b.dstLanes
+		ragged *= 1 + float64(b.dstLanes)/8
 	}
 	if dst.alignment < quad && b.MovesQuads() {
 		store += cyclesPerShiftedPass
 	}
-	cycles, sourceRuns := cyclesPerBox+passes(dst, store), 0.0
+	cycles := cyclesPerBox + passes(dst, store)
 	for _, source := range sources {
 		cycles += passes(source, load)
-		sourceRuns += float64(source.tensors * source.runs)
+		fetched += source.passes(groupSize) * b.lanes * source.bytes
 	}
-	if b.localBytes(sources, dst) > roomyBytes {
+	cycles += b.overfetchingCycles(fetched)
+	if dst.alignment >= b.dstLanes {
+		ragged = 0
+	}
+	ragged *= dst.raggedShare() * float64(ints.CeilDiv(dst.runs*b.dstLanes, groupSize))
+	return (float64(cycles) + ragged) * float64(groupSize) / itemsPerPass
+}
+
+func (b Box) overfetchingCycles(bytes int64) int64 {
+	switch {
+	case b.computing == First && b.MovesQuads():
+		return cyclesPerSpilledByte * max(0, bytes-mostFetchedForQuads)
+	case b.computing == First && b.dst.bytes == 1:
+		return cyclesPerSpilledByte * max(0, bytes-mostFetchedForBytes)
+	}
+	return cyclesPerByteOverfetched * max(0, bytes-mostFetchedBytes)
+}
+
+// raggedShare is the share of the runs whose ends have no halo to finish their sectors.
+func (m image) raggedShare() float64 {
+	if m.run > m.own {
+		return float64(m.own) / float64(m.line)
+	}
+	return 1
+}
+
+// lines counts the cache lines that a source's runs touch, on average.
+func (m image) lines() float64 {
+	each := m.bytes / m.tensors
+	run, alignment := m.run*each, min(m.alignment*each, lineBytes)
+	if alignment >= SectorBytes && lineBytes%run == 0 && m.line%m.run == 0 {
+		alignment = run
+	}
+	return float64(m.tensors*m.runs) * (1 + float64(max(0, run-alignment))/lineBytes)
+}
+
+func (b Box) cacheCycles(sources []image, dst image) float64 {
+	local, lines := b.localBytes(sources, dst), 0.0
+	for _, source := range sources {
+		lines += source.lines()
+	}
+	cacheBytes := wholeCacheBytes - cacheStepBytes*min(2, ints.CeilDiv(max(0, local-smallImagesBytes), imageStepBytes))
+	cycles := cyclesPerCacheFull * max(0, lines*lineBytes/float64(cacheBytes)-freeShareOfCache)
+	if local > roomyBytes {
 		cycles += cyclesIfCramped
 	}
-	return max((cycles+cyclesPerSourceRun*sourceRuns)*float64(groupSize)/itemsPerPass, leastCyclesPerSourceRun*sourceRuns)
+	return cycles
 }
 
 // memoryCycles leaves out what depends on the order of the boxes.
-func (b Box) memoryCycles(dst image) float64 {
-	cycles := b.traffic(dst)/bytesPerCycle + cyclesPerDstRun*float64(dst.runs)
-	if dst.alignment >= b.sector {
-		return cycles
+func (b Box) memoryCycles(sources []image, dst image) float64 {
+	cycles := b.traffic() / bytesPerCycle
+	for _, source := range sources {
+		runs, each := float64(source.tensors*source.runs), source.bytes/source.tensors
+		if source.alignment*each < SectorBytes {
+			cycles += cyclesPerRaggedRead * runs
+		}
+		if b.widestGap(source)*each > farBytes {
+			cycles += cyclesPerFarRead * runs
+		}
 	}
-	stretch, each := dst.own, float64(cyclesPerRaggedEnd)
-	if dst.run > dst.own {
-		stretch = dst.line
-	}
+	perRun, perEnd := 0.0, float64(cyclesPerRaggedEnd)
 	if b.widestGap(dst)*b.dst.bytes > farBytes {
-		each += cyclesPerFarRaggedEnd
+		perRun, perEnd = cyclesPerFarWrite, perEnd+cyclesPerFarRaggedEnd
 	}
-	each += float64(max(0, shortestStretchBytes-stretch*(b.sourceBytes()+b.dst.bytes))) / stretchBytesPerCycle
-	return cycles + each*float64(dst.runs*dst.own)/float64(stretch)
+	if dst.alignment < b.sector {
+		perRun += perEnd * dst.raggedShare()
+	}
+	return cycles + perRun*float64(dst.runs)
 }

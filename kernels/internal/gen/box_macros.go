@@ -17,6 +17,7 @@ func (k *Kernel) DefineBox(b Box, groupSize int64) {
 	for i, source := range sources {
 		name := []string{"SRC", "SECOND"}[i]
 		k.defineImage(name, b, source, groupSize)
+		k.Define(FromLayout, name+"_NEEDS_RUN(box, run)", b.needsRun(source))
 		k.defineSeams(name, b, source)
 		k.defineMoves(name, b, source, dst, groupSize)
 	}
@@ -42,6 +43,18 @@ func (k *Kernel) DefineBox(b Box, groupSize int64) {
 		}
 	}
 	k.Define(FromLayout, "DST_HAS_PADDING(box)", "(!"+allOf(unpadded)+")")
+}
+
+// needsRun leaves out a source's runs that lie past its edge, where the destination's padding makes them many.
+func (b Box) needsRun(source image) string {
+	var inside []string
+	for i, axis := range source.axes {
+		stored := source.covered(axis.Dim)
+		if i >= source.inRun && axis.Step*axis.Size == stored && b.countAlong(axis.Dim)*b.moved(axis.Dim) > stored+stored/32 && b.covered(axis.Dim) > stored {
+			inside = append(inside, fmt.Sprintf("%s / %d + %s < %d", b.corner(axis.Dim), axis.Step, b.runOn(source, i, 1), axis.Size))
+		}
+	}
+	return allOf(inside)
 }
 
 func allOf(conditions []string) string {

@@ -18,7 +18,7 @@ const (
 	cyclesPerComputedMove, cyclesPerLookup = 0.9, 2
 	// A work-item that holds more bytes of images and lookups spills registers.
 	mostHeldBytes, bytesPerLookup, cyclesPerSpilledByte = 88, 4, 40
-	// It spills sooner if it computes on bytes, or writes them back, one at a time.
+	// It spills sooner if it must pack elements of one byte.
 	mostHeldSingleBytes = 64
 )
 
@@ -151,7 +151,7 @@ func (b Box) mostHeld(source image, groupSize int64) int64 {
 		return math.MaxInt32
 	}
 	bytes := int64(mostHeldBytes)
-	if source.imageBytes == 1 && (b.computing == OnTheMove || !b.MovesQuads()) {
+	if source.imageBytes == 1 {
 		bytes = mostHeldSingleBytes
 	}
 	return bytes * itemsPerPass / groupSize / int64(len(b.sources))

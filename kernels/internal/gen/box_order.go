@@ -56,7 +56,7 @@ func (b Box) ordered(sources []image, dst image) (Box, float64) {
 		sides = append(sides, b.neighboursIn(source, reads*cyclesToReadAgain, reads*cyclesToReadAgain))
 	}
 	dims, contending := b.usualOrder(sources, dst)
-	traffic, least := b.traffic(dst), math.Inf(1)
+	traffic, least := b.traffic(), math.Inf(1)
 	missed := func(boxes int64) float64 {
 		halfLives := traffic * float64(boxes) / halfLifeBytes
 		return 1 - 1/(1+halfLives*halfLives)

@@ -14,14 +14,11 @@ const (
 	finalists = 24
 	// mostElementsEach keeps a small group's unrolled moves quick to compile.
 	mostElementsEach = 256
-	// A work-item that fetches too much spills registers, or leaves a multiprocessor a group less.
-	crowdedSlowdown = 1.12
 )
 
 // Room is what a device offers the boxes.
 type Room struct {
 	LocalBytes, GroupSize, ComputeUnits int64
-	CanCapRegisters                     bool
 }
 
 // candidate is a box with its costs: the turns that a compute unit takes, the cycles of each,
@@ -32,34 +29,19 @@ type candidate struct {
 	turns, least float64
 }
 
-// mostFetchedBytes is what fits in 32 registers. Under a cap the compiler fetches in rounds if quads are
-// moved, and otherwise spills early if it must also compute on what it fetched.
-func (b Box) mostFetchedBytes(room Room) int64 {
-	switch {
-	case room.CanCapRegisters && b.MovesQuads():
-		return 128
-	case room.CanCapRegisters && b.computing == First:
-		return 80
-	}
-	return 96
-}
-
 func (b Box) weigh(room Room) (c *candidate, fits bool) {
 	sources, dst := b.images()
-	elements, fetched := dst.elements, int64(0)
+	elements := dst.elements
 	for _, source := range sources {
-		elements, fetched = elements+source.elements, fetched+source.passes(room.GroupSize)*b.lanes*source.bytes
+		elements += source.elements
 	}
 	if b.localBytes(sources, dst) > room.LocalBytes || elements > room.GroupSize*mostElementsEach {
 		return nil, false
 	}
-	c = &candidate{turns: float64(ints.CeilDiv(b.Count(), room.ComputeUnits))}
+	c = &candidate{cost: b.costOf(sources, dst, room.GroupSize), turns: float64(ints.CeilDiv(b.Count(), room.ComputeUnits))}
 	var misses float64
 	c.Box, misses = b.ordered(sources, dst)
-	c.cost = cost{b.vectorCycles(sources, dst, room.GroupSize), b.memoryCycles(dst) + misses}
-	if fetched > b.mostFetchedBytes(room) {
-		c.turns *= crowdedSlowdown
-	}
+	c.memory += misses
 	c.least = c.turns * c.with(b.leastMoveCycles(room.GroupSize))
 	return c, true
 }

@@ -1,0 +1,42 @@
+package profiler_test
+
+import (
+	"testing"
+
+	"gputop/profiler"
+)
+
+func TestRepackedSources(t *testing.T) {
+	for want, requests := range map[string][]profiler.Request{
+		"pack_src0": {
+			check("binary 2x21x19x23 2x21x19x23 --alg sub --dt i8:f16:f16 --layout abcd:abdc:acdb --post relu", "boxed", "REPACKS=1"),
+			check("binary 21x1x9 3x21x7x9 --alg sub --dt i32:f32:f32 --layout abx:acdb:acdb", "REPACKS=1"),
+		},
+		"pack_src1": {
+			check("binary 2x21x19x23 2x21x19x23 --alg sub --dt u8 --layout acdb:abdc:aBcd16b", "boxed", "REPACKS=1"),
+			check("binary 3x21x7x9 21x7x9 --alg sub --dt bf16 --layout acdb:abx:acdb --post bias", "REPACKS=1"),
+			check("binary 3x21x7x9 21x7x9 --alg sub --dt i8 --layout ABcd16a16b:abx:ABcd16a16b", "REPACKS=1"),
+			check("binary 3x21x7x9 3x21x1x9 --alg sub --dt f16 --layout acdb:aBcd8b:abcd", "boxed", "REPACKS=1"),
+		},
+	} {
+		verifyEach(t, requests, func(t *testing.T, result profiler.Result) {
+			for _, plan := range result.Plans {
+				if got := plan.Kernels[0].Name; got != want {
+					t.Errorf("%s starts with %s, want %s", plan.Fusion, got, want)
+				}
+			}
+		})
+	}
+}
+
+// Neither stretch is a whole number of groups, so the last band ends early.
+func TestGroupsTakeTurnsOverALargeBroadcast(t *testing.T) {
+	verifyEach(t, []profiler.Request{
+		fusedOnly(check("binary 3x530001 530001 --alg sub")),
+		fusedOnly(check("reorder 3x529001 --dt i8 --post mul:529001:f32")),
+	}, func(t *testing.T, result profiler.Result) {
+		if bands := macro(result.Plans[0].Kernels[0], "STREAM_BANDS"); bands != "3" {
+			t.Errorf("%s bands", bands)
+		}
+	})
+}
