@@ -1,5 +1,6 @@
 """The comparisons with PyTorch."""
 
+import math
 import statistics
 import sys
 from typing import Any
@@ -55,6 +56,9 @@ MEMORY_CASES = [
     "binary {n}x85x111x111 85x1x1 --alg add --layout abcd:abcd:acdb",
     "binary {n}x100x97x97 {n}x100x97x97 --alg add --layout acdb:aBcd16b:abcd",
     "binary {n}x101x99x105 {n}x101x99x105 --alg add --layout abcd:abdc:acdb",
+    "binary {n}x96x105x105 {n}x96x105x105 --alg add"
+    " --layout abcd:aBcd8b:ABcd16a16b",
+    "binary {n}x96x105x105 96x105x105 --alg add --layout acdb:abx:acdb",
 ]
 
 
@@ -110,6 +114,16 @@ def copy_bandwidth(gputop: Gputop) -> float:
     return max(2 * GIB / seconds, float(kernel["bytes_per_s"]))
 
 
+def useful_bandwidth(case: str, size: int, plan: Any) -> float:
+    """Counts each tensor once, even if a kernel repacks it first."""
+    useful = plan["bytes"]
+    if len(plan["kernels"]) > 1:
+        sources = [math.prod(map(int, shape.split("x")))
+                   for shape in case.format(n=1024 // size).split()[1:3]]
+        useful = (sum(sources) + max(sources)) * size
+    return float(plan["bytes_per_s"] * useful / plan["bytes"])
+
+
 def compare_memory(gputop: Gputop) -> None:
     copy = copy_bandwidth(gputop)
     print("problem |", " | ".join(SIZES), "(bandwidth over the copy's)")
@@ -117,7 +131,8 @@ def compare_memory(gputop: Gputop) -> None:
                           for case in MEMORY_CASES
                           for name, size in SIZES.items()], MEMORY_SECONDS)
     for case in MEMORY_CASES:
-        ratios = [f"{next(plans)['bytes_per_s'] / copy:.2f}" for _ in SIZES]
+        ratios = [f"{useful_bandwidth(case, size, next(plans)) / copy:.2f}"
+                  for size in SIZES.values()]
         print(case.format(n="N"), "|", " | ".join(ratios), flush=True)
 
 

@@ -10,77 +10,12 @@ import (
 )
 
 const (
-	// fewestBoxed is the size below which a launch takes longer than any way of moving the elements.
-	fewestBoxed = 1 << 15
-	// Whole sectors may be read in any order from a tensor that fits the cache, but not from memory.
-	fewestBoxedInSectors = 1 << 23
 	// Four groups of 512 with 48 KiB each fill an H100's multiprocessor, and leave it just the cache that
 	// its loads wait in. More groups or more local memory cost up to a quarter of the bandwidth.
 	boxGroupSize, boxLocalKiB = 512, 48
 	// driverLocalBytes is room for what a driver adds to a kernel's local memory.
 	driverLocalBytes = 64
 )
-
-// How a walk through the destination would have to read a source, from best to worst.
-const (
-	inStep = iota
-	inSectors
-	inPieces
-)
-
-func (j elementwiseJob) reading(source op.Tensor) int {
-	switch {
-	case j.isBroadcast(source) || slices.Equal(source.Axes, j.out.Axes):
-		return inStep
-	case gen.Streams(source, j.out, j.vectorLanes()):
-		return inSectors
-	}
-	return inPieces
-}
-
-// findRearranged says which sources go through boxes, if boxes are used. Even one that a walk reads in whole
-// sectors does, since a box may want only one of each of its cache lines.
-func (j elementwiseJob) findRearranged() (boxed [2]bool) {
-	for i, source := range j.valueSources() {
-		boxed[i] = j.reading(source) != inStep
-	}
-	return boxed
-}
-
-// worstReading is that of the sources which do not go through tiles.
-func (j elementwiseJob) worstReading(tiled [2]bool) (worst int) {
-	for i, source := range j.valueSources() {
-		if !tiled[i] {
-			worst = max(worst, j.reading(source))
-		}
-	}
-	return worst
-}
-
-func (j elementwiseJob) boxedRefusal() string {
-	if j.findRearranged() == [2]bool{} || j.out.Shape.Elements() == 1 {
-		return "needs a full-size source in another layout than the destination's"
-	}
-	return j.oddBlockRefusal()
-}
-
-func (j elementwiseJob) boxedPriority() (int, string) {
-	const low, high = 10, 70
-	if j.onCPU() || j.out.Stored() < fewestBoxed {
-		return low, "pays only for large tensors on a GPU"
-	}
-	sheets, tiled, isTransposed := j.findTransposition()
-	if !isTransposed || !j.fillsTiles(sheets, j.sources[slices.Index(tiled[:], true)]) {
-		tiled = [2]bool{}
-	}
-	switch worst := j.worstReading(tiled); {
-	case worst == inPieces:
-		return high, "rearranges odd sizes and small blocks in local memory"
-	case worst == inSectors && j.out.Stored() >= fewestBoxedInSectors:
-		return high, "reads a large tensor in long runs"
-	}
-	return low, "is not needed where the layouts meet in whole vectors"
-}
 
 // boxing is what goes through a kernel's boxes, and what does not.
 type boxing struct {
@@ -109,12 +44,21 @@ func (b boxing) computing() gen.Computing {
 	switch {
 	case b.onlyCopies():
 		return gen.Copying
-	case len(b.streamed()) == 2:
+	case len(b.streamed()) == 2 && !slices.ContainsFunc(b.rest, b.changesWithEachMove):
 		return gen.OnTheMove
 	case len(b.carried) == 2 && len(b.rest) == 0 && slices.Equal(b.carried[0].Axes, b.carried[1].Axes) && b.out.Type.Size() <= widestElement(b.carried...):
 		return gen.First
 	}
 	return gen.Last
+}
+
+// changesWithEachMove reports whether an operand repeats so seldom, in both layouts, that moves would not share its elements.
+func (b boxing) changesWithEachMove(operand op.Tensor) bool {
+	const longestRun = 1024
+	repeatsSoon := func(axis op.Axis) bool {
+		return axis.Size > 1 && axis.Stride < longestRun && operand.Shape.Extent()[axis.Dim] == 1
+	}
+	return !slices.ContainsFunc(slices.Concat(b.out.Axes, b.carried[0].Axes), repeatsSoon)
 }
 
 func (b boxing) hasTwoImages() bool { return len(b.carried) == 2 && b.computing() == gen.Last }
@@ -139,13 +83,11 @@ func (b boxing) widths(lanes int64) gen.Widths {
 
 // searchedLanes lists the lengths of the sources' vectors that are worth a search.
 func (b boxing) searchedLanes() []int64 {
-	usual, widest := b.vectorLanes(), widestElement(b.carried...)
-	switch {
-	case b.computing() == gen.Last && usual*widestElement(b.streamed()...) >= 8 && (widest == 1 || b.hasTwoImages()):
+	if widest := widestElement(b.carried...); b.hasTwoImages() || b.computing() == gen.Last && widest == 1 {
 		// Runs may be so short that their images would be mostly the rest of a vector.
 		return []int64{8 / widest, 16 / widest}
 	}
-	return slices.Compact([]int64{usual, b.mostComputedLanes()})
+	return slices.Compact([]int64{b.vectorLanes(), b.mostComputedLanes()})
 }
 
 func (b boxing) chooseBox(room gen.Room) (box gen.Box, widths gen.Widths, leastCycles float64) {

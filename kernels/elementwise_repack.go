@@ -11,7 +11,7 @@ const (
 	// launchCycles is about 4 microseconds.
 	launchCycles = 7000
 	// fewestForRepacking is the size of a result from which gathering a source takes longer than a launch.
-	fewestForRepacking = 1 << 22
+	fewestForRepacking = 1 << 24
 )
 
 // repacks says whether a kernel of its own puts a source in the destination's order first.

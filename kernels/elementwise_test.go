@@ -65,7 +65,18 @@ func TestSourcesAreRepackedWhereThatPays(t *testing.T) {
 	}
 }
 
-// Two sources of bytes in one layout spilled up to 380 bytes where they fetched more.
+func TestMovesComputeOnlyWhereTheyShareOperands(t *testing.T) {
+	for problem, want := range map[string]string{
+		"acdb:abcd --post add:96x1x1": "1", "acdb:abcd --post add:56x56": "1", "acdb:ABcd4a4b --post add:96x56x56": "1",
+		"acdb:abcd --post add:96x56x56": "0",
+	} {
+		if got := plan(t, "reorder 64x96x56x56 --layout "+problem, gpu, Options{}).main().macros("COMPUTES_MOVING"); got != want {
+			t.Errorf("%s: COMPUTES_MOVING is %s, want %s", problem, got, want)
+		}
+	}
+}
+
+// Fetching more than this spills hundreds of bytes.
 func TestBoxesThatComputeFirstFetchWhatRegistersHold(t *testing.T) {
 	for _, problem := range []string{"4742x3x16x53x89 --layout abcde:abcde:badec", "9413x15x39x195 --layout abcd:abcd:adcb", "17957x132x151x3 --layout abcd:abcd:dbac"} {
 		main := plan(t, fmt.Sprintf("binary %s %s --alg add --dt i8", strings.Fields(problem)[0], problem), gpu, Options{}).main()

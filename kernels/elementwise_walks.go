@@ -13,8 +13,6 @@ const (
 	fewestVectors = 32
 	// bytesInFlight is how much of its widest tensor a GPU's work-item asks for at once.
 	bytesInFlight = 32
-	// A broadcast tensor any larger starts to leave the cache before it is read again.
-	mostCachedBytes = 2 << 20
 )
 
 func widestElement(tensors ...op.Tensor) (size int64) {
@@ -81,7 +79,7 @@ func (j elementwiseJob) band() int64 {
 		for _, axis := range slices.Backward(j.out.Axes) {
 			if t.Shape.Extent()[axis.Dim] > 1 {
 				bytes *= axis.Size
-			} else if axis.Size > 1 && bytes > mostCachedBytes {
+			} else if axis.Size > 1 && bytes > gen.MostCachedBytes {
 				return axis.Stride
 			}
 		}
@@ -92,18 +90,17 @@ func (j elementwiseJob) band() int64 {
 func (j elementwiseJob) planStream(lanes int64) {
 	k, lanes := j.newKernel(lanes)
 	vectors := ints.CeilDiv(j.out.Stored(), lanes)
-	groupSize := j.tunable("STREAM_GROUP_SIZE", min(j.groupSize(256), ints.CeilPowerOfTwo(vectors)), powersOfTwo(j.device.MaxGroupSize)...)
+	widest, usualGroupSize := widestElement(j.streamed()...), int64(256)
+	// Gathering bytes takes more registers, and smaller groups leave fewer of those unused.
+	if !j.onCPU() && widest == 1 && slices.ContainsFunc(j.tensorsAndOperands(), func(t op.Tensor) bool { return gen.Gathers(t, j.out, lanes) }) {
+		usualGroupSize /= 2
+	}
+	groupSize := j.tunable("STREAM_GROUP_SIZE", min(j.groupSize(usualGroupSize), ints.CeilPowerOfTwo(vectors)), powersOfTwo(j.device.MaxGroupSize)...)
 	unroll := int64(1)
 	if !j.onCPU() {
 		// Unrolling pays only once every multiprocessor is full of work-groups.
 		rounds := vectors / groupSize / (8 * j.device.ComputeUnits)
-		widest := widestElement(j.streamed()...)
-		most := min(4, bytesInFlight/(lanes*widest))
-		// Gathering bytes takes more registers, so fewer work-items must keep as much in flight.
-		if widest == 1 && slices.ContainsFunc(j.tensorsAndOperands(), func(t op.Tensor) bool { return gen.Gathers(t, j.out, lanes) }) {
-			most *= 2
-		}
-		unroll = ints.FloorPowerOfTwo(min(most, rounds))
+		unroll = ints.FloorPowerOfTwo(min(4, bytesInFlight/(lanes*widest), rounds))
 	}
 	unroll = j.tunable("STREAM_UNROLL", unroll, upTo(8)...)
 	k.Define(gen.FromVariant, "HAS_TAIL", j.out.Stored()%lanes != 0)

@@ -10,7 +10,8 @@
 // A destination's run is part of a line of DST_LINE. Past DST_OWN it is a halo, which overlaps
 // the next box. A box with a halo writes the sectors that start in its own part.
 //
-// Tunables: NVECT, BOX_GROUP_SIZE, and BOX_LOCAL_KIB, the most that the images may take.
+// Tunables: NVECT, BOX_GROUP_SIZE, and BOX_LOCAL_KIB, the most that the images may take. The
+// destination's vectors, of DST_NVECT, may be shorter than the sources'.
 
 #include "box.cl"
 

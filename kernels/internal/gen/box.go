@@ -59,6 +59,7 @@ type Box struct {
 	computing               Computing
 	// operands are read by moves that compute.
 	operands []op.Tensor
+	reuses   []reuse
 }
 
 // Widths are the elements in a vector of each side. Dst divides Source, and is less only if the result is computed Last.
@@ -88,6 +89,7 @@ func NewBox(sources []op.Tensor, dst op.Tensor, widths Widths, computing Computi
 			b = b.joined(i)
 		}
 	}
+	b.reuses = b.findReuses(dst, operands)
 	return b
 }
 

@@ -18,6 +18,25 @@ const (
 	halfLifeBytes = 24e6
 )
 
+// MostCachedBytes is the size from which a broadcast tensor starts to leave the cache before it is read again.
+const MostCachedBytes = 2 << 20
+
+// reuse is a dimension along which boxes read the same part of a large operand, which takes bytes for each element.
+type reuse struct {
+	dim   int
+	bytes int64
+}
+
+func (b Box) findReuses(dst op.Tensor, operands []op.Tensor) (reuses []reuse) {
+	outermost := dst.Axes[0].Dim
+	for _, t := range operands {
+		if t.Bytes() > MostCachedBytes && t.Shape.Extent()[outermost] == 1 && b.extent[outermost] > 1 {
+			reuses = append(reuses, reuse{outermost, t.Type.Size()})
+		}
+	}
+	return reuses
+}
+
 // mostContending bounds the orders that are tried.
 const mostContending = 4
 
@@ -72,6 +91,9 @@ func (b Box) ordered(sources []image, dst image) (Box, float64) {
 			cycles += n.runEnds * missed(apart[n.cut])
 			cycles += n.lineEnds * (n.acrossNext*missed(apart[n.next]) + (1-n.acrossNext)*missed(apart[n.cut]*b.countAlong(n.cut)))
 		}
+		for _, r := range b.reuses {
+			cycles += missed(apart[r.dim]) * traffic * float64(r.bytes) / float64(b.sourceBytes()+b.dst.bytes) / bytesPerCycle
+		}
 		if cycles < least {
 			least, b.order = cycles, slices.Clone(dims)
 		}
@@ -79,8 +101,8 @@ func (b Box) ordered(sources []image, dst image) (Box, float64) {
 	return b, least
 }
 
-// usualOrder lists the dimensions that have several boxes. The first few are those in which runs end, and
-// then lines: there, neighbours share sectors.
+// usualOrder lists the dimensions that have several boxes. The first few are those in which neighbours share
+// something: an operand, or sectors where runs end, and then lines.
 func (b Box) usualOrder(sources []image, dst image) (dims []int, contending int) {
 	add := func(axes []op.Axis) {
 		for _, axis := range axes {
@@ -88,6 +110,9 @@ func (b Box) usualOrder(sources []image, dst image) (dims []int, contending int)
 				dims = append(dims, axis.Dim)
 			}
 		}
+	}
+	for _, r := range b.reuses {
+		add([]op.Axis{{Dim: r.dim}})
 	}
 	for more := range 2 {
 		for _, m := range append([]image{dst}, sources...) {

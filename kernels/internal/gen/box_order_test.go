@@ -26,3 +26,14 @@ func TestBoxesThatShareSectorsRunCloseTogether(t *testing.T) {
 		}
 	}
 }
+
+func TestBoxesThatShareALargeOperandRunCloseTogether(t *testing.T) {
+	problem, err := op.Parse(strings.Fields("reorder 24x1000x149x149 --layout abcd:aBcd8b --dt f16 --post add:1000x149x149"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	box, _ := NewBox(problem.Sources, problem.Dst, Widths{4, 4}, Last, problem.Post[0].Operands).Best(Room{LocalBytes: 40 << 10, GroupSize: 512, ComputeUnits: 132})
+	if batch := op.MaxRank - 4; box.order[len(box.order)-1] == batch {
+		t.Errorf("the order is %v, so the operand is read again for each picture", box.order)
+	}
+}

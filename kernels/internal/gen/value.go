@@ -112,6 +112,8 @@ func (v Value) encode(t op.Type, expression string) string {
 	case t.Size() == 2:
 		limits := Integer(t)
 		return convert(StorageType(t), fmt.Sprintf("float_to_small_int(%s, %s, %s)", expression, floatLiteral(limits.lo), floatLiteral(limits.hi)))
+	case t == op.I32:
+		return v.toInt(expression)
 	case t == op.U32:
 		return fmt.Sprintf("ROUND_TO(uint, at_least_zero(%s))", expression)
 	}
