@@ -78,13 +78,13 @@ func TestMovesComputeOnlyWhereTheyShareOperands(t *testing.T) {
 
 // Fetching more than this spills hundreds of bytes.
 func TestBoxesThatComputeFirstFetchWhatRegistersHold(t *testing.T) {
-	for _, problem := range []string{"4742x3x16x53x89 --layout abcde:abcde:badec", "9413x15x39x195 --layout abcd:abcd:adcb", "17957x132x151x3 --layout abcd:abcd:dbac"} {
+	for _, problem := range []string{"4742x3x16x53x89 --layout abcde:abcde:badec", "9413x15x39x195 --layout abcd:abcd:adcb", "14266x96x28x28 --layout abcd:abcd:ABcd4a4b"} {
 		main := plan(t, fmt.Sprintf("binary %s %s --alg add --dt i8", strings.Fields(problem)[0], problem), gpu, Options{}).main()
 		var runs, vectors, lanes, quads int64
 		if _, err := fmt.Sscan(main.macros("SRC_RUNS SRC_RUN_VECTORS NVECT MOVES_QUADS"), &runs, &vectors, &lanes, &quads); err != nil {
 			t.Fatal(err)
 		}
-		if fetched := 2 * runs * vectors * lanes / main.Grid.GroupSize; fetched > []int64{80, 128}[quads] {
+		if fetched := 2 * runs * vectors * lanes / main.Grid.GroupSize; fetched > []int64{80, 96}[quads] {
 			t.Errorf("%s: each work-item fetches %d bytes", problem, fetched)
 		}
 	}

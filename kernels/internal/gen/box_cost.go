@@ -25,7 +25,7 @@ const (
 	// A work-item that fetches more spills registers, or leaves a multiprocessor a group less.
 	mostFetchedBytes, cyclesPerByteOverfetched = 64, 8
 	// One that computes on the bytes that it fetches has room for more, and then spills badly.
-	mostFetchedForQuads, mostFetchedForBytes = 128, 80
+	mostFetchedForQuads, mostFetchedForBytes = 96, 80
 
 	// Loads wait in lines of the cache, which gives up a step to local memory for each that the images pass.
 	lineBytes, wholeCacheBytes, cacheStepBytes = 128, 124 << 10, 32 << 10
@@ -36,6 +36,8 @@ const (
 	bytesPerCycle = 12.3
 	// A run shares sectors with other boxes at the ends of a line, or without a halo at both its own.
 	cyclesPerRaggedRead, cyclesPerRaggedEnd = 0.36, 4
+	// Memory is read two sectors at a time, and the other may be gone when its box wants it.
+	cyclesPerShortRead = 0.5
 	// Runs cost more if they lie far apart.
 	cyclesPerFarRead, cyclesPerFarWrite, cyclesPerFarRaggedEnd, farBytes = 0.2, 0.45, 3, 64 << 10
 )
@@ -154,6 +156,9 @@ func (b Box) memoryCycles(sources []image, dst image) float64 {
 		runs, each := float64(source.tensors*source.runs), source.bytes/source.tensors
 		if source.alignment*each < SectorBytes {
 			cycles += cyclesPerRaggedRead * runs
+		}
+		if source.run*each < 2*SectorBytes {
+			cycles += cyclesPerShortRead * runs
 		}
 		if b.widestGap(source)*each > farBytes {
 			cycles += cyclesPerFarRead * runs
