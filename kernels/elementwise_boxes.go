@@ -113,7 +113,7 @@ func (b boxing) canCapRegisters() bool {
 	const mostStepsOnElements = 2
 	holdsLittle := len(b.stage.Steps) <= mostStepsOnElements
 	if b.computing().OnVectors() {
-		holdsLittle = len(b.stage.Steps) == 0 && widestElement(b.streamed()...) == 1 && !b.hasTwoImages()
+		holdsLittle = len(b.stage.Steps) == 0 && widestElement(b.streamed()...) == 1 && !b.hasTwoImages() && !isBlocked(b.out)
 	}
 	return b.device.ComputeCapability == 90 && holdsLittle
 }

@@ -10,6 +10,8 @@ import (
 const (
 	// launchCycles is about 4 microseconds.
 	launchCycles = 7000
+	// The boxes' model overstates what short runs cost, so two passes must beat it by this much.
+	twoPassMargin = 1.1
 	// fewestForRepacking is the size of a result from which gathering a source takes longer than a launch.
 	fewestForRepacking = 1 << 24
 )
@@ -78,7 +80,7 @@ func (b boxing) planInTwoPasses(boxCycles float64) (planned bool) {
 	for _, t := range b.streamed() {
 		bytes += t.Bytes()
 	}
-	if !b.repacks(gen.StreamingCycles(bytes, b.device.ComputeUnits)+launchCycles < boxCycles) {
+	if !b.repacks(twoPassMargin*gen.StreamingCycles(bytes, b.device.ComputeUnits)+launchCycles < boxCycles) {
 		return false
 	}
 	pack.launch.Variant = rest.launch.Variant

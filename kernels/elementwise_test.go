@@ -50,6 +50,7 @@ func TestEverySourceInAnotherLayoutIsBoxed(t *testing.T) {
 func TestSourcesAreRepackedWhereThatPays(t *testing.T) {
 	for problem, want := range map[string]int{
 		"1024x101x99x105 1024x101x99x105 --layout abcd:abdc:acdb --dt i8":  2,
+		"6114x56x56x56 6114x56x56x56 --layout abcd:abdc:acdb --dt i8":      1,
 		"256x101x99x105 256x101x99x105 --layout abcd:abdc:acdb":            1,
 		"1x101x99x105 1x101x99x105 --layout abcd:abdc:acdb --dt i8":        1,
 		"1024x100x97x97 1024x100x97x97 --layout acdb:aBcd16b:abcd --dt i8": 1,

@@ -35,11 +35,11 @@ const (
 
 	bytesPerCycle = 12.3
 	// A run shares sectors with other boxes at the ends of a line, or without a halo at both its own.
-	cyclesPerRaggedRead, cyclesPerRaggedEnd = 0.36, 4
+	cyclesPerRaggedRead, cyclesPerRaggedEnd = 0.36, 5.5
 	// Memory is read two sectors at a time, and the other may be gone when its box wants it.
 	cyclesPerShortRead = 0.5
 	// Runs cost more if they lie far apart.
-	cyclesPerFarRead, cyclesPerFarWrite, cyclesPerFarRaggedEnd, farBytes = 0.2, 0.45, 3, 64 << 10
+	cyclesPerFarRead, cyclesPerFarWrite, cyclesPerFarRaggedEnd, farBytes = 0.2, 0.45, 1.5, 64 << 10
 )
 
 // StreamingCycles is how long each compute unit takes over its share of some bytes, at the memory's speed.
