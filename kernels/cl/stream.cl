@@ -9,6 +9,7 @@
 
 #define GROUP_STRIDE (STREAM_GROUP_SIZE * NVECT)
 #define GROUP_ELEMENTS (GROUP_STRIDE * STREAM_UNROLL)
+#define WHOLE_GROUPS (DST_COLS / GROUP_ELEMENTS)
 
 __kernel __attribute__((reqd_work_group_size(STREAM_GROUP_SIZE, 1, 1)))
 void stream(SOURCE_PARAMS, __global DST_DATA_T *restrict dst FUSED_OPS_PARAMS) {
@@ -16,7 +17,8 @@ void stream(SOURCE_PARAMS, __global DST_DATA_T *restrict dst FUSED_OPS_PARAMS) {
   const INDEX_T group = turn % STREAM_BANDS * STREAM_BAND_GROUPS + turn / STREAM_BANDS;
   const INDEX_T first = group * GROUP_ELEMENTS + (INDEX_T)get_local_id(0) * NVECT;
 
-  if (DST_COLS % GROUP_ELEMENTS == 0 || group < DST_COLS / GROUP_ELEMENTS) {
+  // Bands may leave groups over, past the end.
+  if (STREAM_BANDS * STREAM_BAND_GROUPS == WHOLE_GROUPS || group < WHOLE_GROUPS) {
     // All the loads go out before the first result is needed.
     sources_t sources[STREAM_UNROLL];
     operands_t operands[STREAM_UNROLL];
