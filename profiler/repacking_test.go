@@ -1,8 +1,11 @@
 package profiler_test
 
 import (
+	"fmt"
+	"slices"
 	"testing"
 
+	"gputop/kernels/op"
 	"gputop/profiler"
 )
 
@@ -27,6 +30,20 @@ func TestRepackedSources(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestRandomRepacking(t *testing.T) {
+	d := newDice(8, 0)
+	var requests []profiler.Request
+	for range *cases / 2 {
+		shape := op.Shape{2 + d.Int64N(5), 2 + d.Int64N(40), 2 + d.Int64N(9), 2 + d.Int64N(19)}
+		other := slices.Clone(shape)
+		other[d.IntN(len(other))] = 1
+		problem := fmt.Sprintf("binary %s %s --alg sub --dt %s:%s:f32 --layout %s:%s:%s",
+			shape, d.pick(shape.String(), other.String(), other.String()), d.pick(allTypes...), d.pick(allTypes...), d.layout(4), d.layout(4), d.layout(4))
+		requests = append(requests, fusedOnly(check(problem, "REPACKS=1")))
+	}
+	verifyEach(t, requests, nil)
 }
 
 // No stretch is a whole number of groups, so some are left over, also where the tensor is a whole number.
