@@ -70,6 +70,14 @@ func (p *planner) planStep(stage op.Stage, in, out op.Tensor) {
 	p.planBest(job)
 }
 
+// packing is the helper that copies a tensor into another layout.
+func (p *planner) packing(source, packed op.Tensor) elementwiseJob {
+	return elementwiseJob{
+		planner: p, kind: op.Reorder, sources: []op.Tensor{source}, exact: !source.Type.IsFloat(), out: packed,
+		launch: Launch{Name: "pack_" + source.Name, Role: RoleHelper},
+	}
+}
+
 func (p *planner) planBest(job elementwiseJob) {
 	chosen, _, _ := choose(elementwiseVariants, job, "") // The general variant never refuses.
 	job.launch.Variant = chosen.name

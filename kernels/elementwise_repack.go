@@ -25,7 +25,7 @@ func (j elementwiseJob) repacks(pays bool) bool {
 func (j elementwiseJob) repacked(which int) (rest, pack elementwiseJob) {
 	source, rank := j.sources[which], len(j.out.Shape)
 	extent := source.Shape.Extent()
-	packed := op.Tensor{Name: "packed_" + sourceNames[which], Type: source.Type, Shape: extent[op.MaxRank-rank:]}
+	packed := op.Tensor{Name: "packed_" + source.Name, Type: source.Type, Shape: extent[op.MaxRank-rank:]}
 	for i, axis := range j.out.Axes {
 		if extent[axis.Dim] > 1 {
 			packed.Axes = append(packed.Axes, axis)
@@ -36,10 +36,7 @@ func (j elementwiseJob) repacked(which int) (rest, pack elementwiseJob) {
 	gen.Restride(packed.Axes)
 	j.sources = slices.Clone(j.sources)
 	j.sources[which] = packed
-	return j, elementwiseJob{
-		planner: j.planner, kind: op.Reorder, sources: []op.Tensor{source}, exact: !source.Type.IsFloat(), out: packed,
-		launch: Launch{Name: "pack_" + sourceNames[which], Role: RoleHelper},
-	}
+	return j, j.packing(source, packed)
 }
 
 // innermostDim is -1 for a tensor of one element.

@@ -3,6 +3,7 @@ package kernels
 import (
 	"slices"
 
+	"gputop/device"
 	"gputop/kernels/internal/gen"
 	"gputop/kernels/internal/ints"
 	"gputop/kernels/op"
@@ -106,10 +107,10 @@ func (j elementwiseJob) planStream(lanes int64) {
 	k.Define(gen.FromVariant, "HAS_TAIL", j.out.Stored()%lanes != 0)
 	k.Define(gen.FromVariant, "STREAM_GROUP_SIZE", groupSize)
 	k.Define(gen.FromVariant, "STREAM_UNROLL", unroll)
-	j.launch.Grid = gridOf(ints.CeilDiv(vectors, unroll), groupSize)
-	bandGroups := min(ints.CeilDiv(j.band(), lanes*unroll*groupSize), j.launch.Grid.Groups)
-	bands := ints.CeilDiv(j.launch.Grid.Groups, bandGroups)
-	j.launch.Grid.Groups = bands * bandGroups
+	groupElements := lanes * unroll * groupSize
+	bandGroups := ints.CeilDiv(j.band(), groupElements)
+	bands := ints.CeilDiv(j.out.Stored(), bandGroups*groupElements)
+	j.launch.Grid = device.Grid{Groups: bands * bandGroups, GroupSize: groupSize}
 	k.Define(gen.FromLayout, "STREAM_BANDS", bands)
 	k.Define(gen.FromLayout, "STREAM_BAND_GROUPS", bandGroups)
 	j.finish(k, gen.Flat(j.out), gen.Flat(j.out), [2]bool{}, "stream.cl")

@@ -50,7 +50,7 @@ func (j gemmJob) newHopperModel(a, b copyable) hopperModel {
 // lineCost grows where a line straddles cache lines, and again where it straddles sectors.
 func (c copyable) lineCost() float64 {
 	switch pitch := c.pitch() * c.Type.Size(); {
-	case pitch%cacheLineBytes == 0 || cacheLineBytes%pitch == 0:
+	case pitch%gen.CacheLineBytes == 0 || gen.CacheLineBytes%pitch == 0:
 		return 1
 	case pitch%gen.SectorBytes == 0:
 		return 1.7

@@ -12,8 +12,7 @@ import (
 
 const (
 	// Asynchronous copies want rows that start at multiples of this many bytes.
-	copyAlignment  = 16
-	cacheLineBytes = 128
+	copyAlignment = 16
 	// An operand that meets this many of the other's lines is read often enough to repay aligning it.
 	manyLines = 4096
 )
@@ -79,12 +78,11 @@ func (j gemmJob) planCopyable(operand op.Tensor, alongK bool, otherLines int64) 
 		slices.Reverse(packed.Axes[last-1:])
 	}
 	bytes := packed.Axes[last].Size * size
-	packed.Axes[last].Size = ints.RoundUp(bytes, min(max(ints.CeilPowerOfTwo(bytes), copyAlignment), cacheLineBytes)) / size
+	packed.Axes[last].Size = ints.RoundUp(bytes, min(max(ints.CeilPowerOfTwo(bytes), copyAlignment), gen.CacheLineBytes)) / size
 	gen.Restride(packed.Axes)
-	j.planBest(elementwiseJob{
-		planner: j.planner, kind: op.Reorder, sources: []op.Tensor{operand}, exact: !operand.Type.IsFloat(), out: packed,
-		launch: Launch{Name: "pack_" + operand.Name, Role: RoleHelper, Setup: j.preparedOnce(operand)},
-	})
+	pack := j.packing(operand, packed)
+	pack.launch.Setup = j.preparedOnce(operand)
+	j.planBest(pack)
 	return copyable{packed, alongK || turn}
 }
 

@@ -10,6 +10,9 @@ import (
 // SectorBytes is the unit in which a GPU reads and writes its memory.
 const SectorBytes = 32
 
+// CacheLineBytes is the unit in which its caches make room.
+const CacheLineBytes = 128
+
 // Computing says when a box's result is computed.
 type Computing int
 
@@ -59,7 +62,7 @@ type Box struct {
 	computing               Computing
 	// operands are read by moves that compute.
 	operands []op.Tensor
-	reuses   []reuse
+	reuse    reuse
 }
 
 // Widths are the elements in a vector of each side. Dst divides Source, and is less only if the result is computed Last.
@@ -89,7 +92,7 @@ func NewBox(sources []op.Tensor, dst op.Tensor, widths Widths, computing Computi
 			b = b.joined(i)
 		}
 	}
-	b.reuses = b.findReuses(dst, operands)
+	b.reuse = b.findReuse(dst, operands)
 	return b
 }
 
@@ -127,6 +130,8 @@ func (s side) block(dim int) int64 {
 
 // covered is how much of a dimension the boxes must cover: the destination's padding too.
 func (b Box) covered(dim int) int64 { return b.dst.covered(dim) }
+
+func (b Box) isPadded(dim int) bool { return b.covered(dim) > b.extent[dim] }
 
 func (s side) covered(dim int) int64 {
 	covered := int64(1)

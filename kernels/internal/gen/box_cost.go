@@ -28,10 +28,10 @@ const (
 	mostFetchedForQuads, mostFetchedForBytes = 96, 80
 
 	// Loads wait in lines of the cache, which gives up a step to local memory for each that the images pass.
-	lineBytes, wholeCacheBytes, cacheStepBytes = 128, 124 << 10, 32 << 10
-	smallImagesBytes, imageStepBytes           = 32 << 10, 8 << 10
-	cyclesPerCacheFull, freeShareOfCache       = 400, 0.4
-	roomyBytes, cyclesIfCramped                = 40 << 10, 275
+	wholeCacheBytes, cacheStepBytes      = 124 << 10, 32 << 10
+	smallImagesBytes, imageStepBytes     = 32 << 10, 8 << 10
+	cyclesPerCacheFull, freeShareOfCache = 400, 0.4
+	roomyBytes, cyclesIfCramped          = 40 << 10, 275
 
 	bytesPerCycle = 12.3
 	// A run shares sectors with other boxes at the ends of a line, or without a halo at both its own.
@@ -129,11 +129,11 @@ func (m image) raggedShare() float64 {
 // lines counts the cache lines that a source's runs touch, on average.
 func (m image) lines() float64 {
 	each := m.bytes / m.tensors
-	run, alignment := m.run*each, min(m.alignment*each, lineBytes)
-	if alignment >= SectorBytes && lineBytes%run == 0 && m.line%m.run == 0 {
+	run, alignment := m.run*each, min(m.alignment*each, CacheLineBytes)
+	if alignment >= SectorBytes && CacheLineBytes%run == 0 && m.line%m.run == 0 {
 		alignment = run
 	}
-	return float64(m.tensors*m.runs) * (1 + float64(max(0, run-alignment))/lineBytes)
+	return float64(m.tensors*m.runs) * (1 + float64(max(0, run-alignment))/CacheLineBytes)
 }
 
 func (b Box) cacheCycles(sources []image, dst image) float64 {
@@ -142,7 +142,7 @@ func (b Box) cacheCycles(sources []image, dst image) float64 {
 		lines += source.lines()
 	}
 	cacheBytes := wholeCacheBytes - cacheStepBytes*min(2, ints.CeilDiv(max(0, local-smallImagesBytes), imageStepBytes))
-	cycles := cyclesPerCacheFull * max(0, lines*lineBytes/float64(cacheBytes)-freeShareOfCache)
+	cycles := cyclesPerCacheFull * max(0, lines*CacheLineBytes/float64(cacheBytes)-freeShareOfCache)
 	if local > roomyBytes {
 		cycles += cyclesIfCramped
 	}

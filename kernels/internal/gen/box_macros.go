@@ -38,7 +38,7 @@ func (k *Kernel) DefineBox(b Box, groupSize int64) {
 	k.Define(FromLayout, "DST_HAS_RUN(box, run)", allOf(inside))
 	var unpadded []string
 	for dim, extent := range b.extent {
-		if b.covered(dim) > extent {
+		if b.isPadded(dim) {
 			unpadded = append(unpadded, fmt.Sprintf("%s + %d <= %d", b.corner(dim), b.size[dim]+b.halo[dim], extent))
 		}
 	}

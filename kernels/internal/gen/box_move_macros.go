@@ -64,7 +64,7 @@ func (b Box) hasMove(s schedule) string {
 		if b.endsInsideBlock(s, dim) {
 			inside = append(inside, fmt.Sprintf("%s < %d", s.placeInBox(dim), b.moved(dim)))
 		}
-		if !b.computing.OnVectors() && b.covered(dim) > extent && b.overshoots(dim) {
+		if !b.computing.OnVectors() && b.isPadded(dim) && b.overshoots(dim) {
 			inside = append(inside, fmt.Sprintf("%s + %s < %d", b.corner(dim), s.placeInBox(dim), extent))
 		}
 	}

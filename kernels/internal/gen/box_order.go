@@ -21,20 +21,20 @@ const (
 // MostCachedBytes is the size from which a broadcast tensor starts to leave the cache before it is read again.
 const MostCachedBytes = 2 << 20
 
-// reuse is a dimension along which boxes read the same part of a large operand, which takes bytes for each element.
+// reuse is a dimension along which boxes read the same part of large operands, which take bytes for each element.
 type reuse struct {
 	dim   int
 	bytes int64
 }
 
-func (b Box) findReuses(dst op.Tensor, operands []op.Tensor) (reuses []reuse) {
-	outermost := dst.Axes[0].Dim
+func (b Box) findReuse(dst op.Tensor, operands []op.Tensor) reuse {
+	r := reuse{dim: dst.Axes[0].Dim}
 	for _, t := range operands {
-		if t.Bytes() > MostCachedBytes && t.Shape.Extent()[outermost] == 1 && b.extent[outermost] > 1 {
-			reuses = append(reuses, reuse{outermost, t.Type.Size()})
+		if t.Bytes() > MostCachedBytes && t.Shape.Extent()[r.dim] == 1 && b.extent[r.dim] > 1 {
+			r.bytes += t.Type.Size()
 		}
 	}
-	return reuses
+	return r
 }
 
 // mostContending bounds the orders that are tried.
@@ -76,6 +76,7 @@ func (b Box) ordered(sources []image, dst image) (Box, float64) {
 	}
 	dims, contending := b.usualOrder(sources, dst)
 	traffic, least := b.traffic(), math.Inf(1)
+	rereading := traffic * float64(b.reuse.bytes) / float64(b.sourceBytes()+b.dst.bytes) / bytesPerCycle
 	missed := func(boxes int64) float64 {
 		halfLives := traffic * float64(boxes) / halfLifeBytes
 		return 1 - 1/(1+halfLives*halfLives)
@@ -91,9 +92,7 @@ func (b Box) ordered(sources []image, dst image) (Box, float64) {
 			cycles += n.runEnds * missed(apart[n.cut])
 			cycles += n.lineEnds * (n.acrossNext*missed(apart[n.next]) + (1-n.acrossNext)*missed(apart[n.cut]*b.countAlong(n.cut)))
 		}
-		for _, r := range b.reuses {
-			cycles += missed(apart[r.dim]) * traffic * float64(r.bytes) / float64(b.sourceBytes()+b.dst.bytes) / bytesPerCycle
-		}
+		cycles += missed(apart[b.reuse.dim]) * rereading
 		if cycles < least {
 			least, b.order = cycles, slices.Clone(dims)
 		}
@@ -111,8 +110,8 @@ func (b Box) usualOrder(sources []image, dst image) (dims []int, contending int)
 			}
 		}
 	}
-	for _, r := range b.reuses {
-		add([]op.Axis{{Dim: r.dim}})
+	if b.reuse.bytes > 0 {
+		add([]op.Axis{{Dim: b.reuse.dim}})
 	}
 	for more := range 2 {
 		for _, m := range append([]image{dst}, sources...) {

@@ -29,8 +29,8 @@ func (b Box) carriesBytes() bool {
 
 // couldShiftQuads reports whether the destination's runs, which may start at any byte, have one stride in every source.
 func (b Box) couldShiftQuads() bool {
-	for dim, extent := range b.extent {
-		if b.covered(dim) > extent {
+	for dim := range b.extent {
+		if b.isPadded(dim) {
 			return false
 		}
 	}
