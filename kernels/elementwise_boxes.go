@@ -131,7 +131,7 @@ func (j elementwiseJob) planBoxes() {
 
 	k, reads, images := gen.New(1), gen.Addressing(box.Moves()), "box_on_the_move.cl"
 	if b.computing().OnVectors() {
-		k, reads, images = gen.New(widths.Dst), gen.Flat(j.out), "box_in_place.cl"
+		k, reads, images = gen.New(widths.Dst), box.Lines(j.out), "box_in_place.cl"
 	}
 	for i, through := range b.boxed {
 		if through {

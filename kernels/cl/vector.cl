@@ -79,21 +79,26 @@ INLINE void store_16_bytes(uint4 v, __global void *to) {
   asm volatile("st.global.v4.u32 [%0],{%1,%2,%3,%4};" ::"l"(to), "r"(v.x), "r"(v.y), "r"(v.z), "r"(v.w));
 }
 
-// Cuts bytes out of the aligned words that they lie in, since a GPU would load them one by one.
+// Unaligned bytes are cut out of the aligned words that they lie in, since a GPU would load them one by one.
 // Only words that hold some of the first `wanted` are read.
-INLINE ulong load_8_skewed_bytes(__global const void *from, int wanted) {
+INLINE uint2 nth_word(__global const void *from, int wanted, uint n) {
   const uint skew = (size_t)from % 8;
-  __global const uchar *word = (__global const uchar *)from - skew;
-  const uint2 low = load_8_bytes(word), high = load_8_bytes(word + (skew + wanted > 8 ? 8 : 0));
+  return load_8_bytes((__global const uchar *)from - skew + (skew + wanted > 8 * n ? 8 * n : 0));
+}
+INLINE uint2 cut_out(__global const void *from, uint2 low, uint2 high) {
+  const uint skew = (size_t)from % 8;
   const uint first = skew < 4 ? low.x : low.y, second = skew < 4 ? low.y : high.x, third = skew < 4 ? high.x : high.y;
   uint x, y;
   asm("shf.r.wrap.b32 %0,%1,%2,%3;" : "=r"(x) : "r"(first), "r"(second), "r"(skew * 8));
   asm("shf.r.wrap.b32 %0,%1,%2,%3;" : "=r"(y) : "r"(second), "r"(third), "r"(skew * 8));
-  return as_ulong((uint2)(x, y));
+  return (uint2)(x, y);
 }
-INLINE ulong2 load_16_skewed_bytes(__global const void *from, int wanted) {
-  const int second = wanted > 8 ? 8 : 0;
-  return (ulong2)(load_8_skewed_bytes(from, min(wanted, 8)), load_8_skewed_bytes((__global const uchar *)from + second, wanted - second));
+INLINE uint2 load_8_skewed_bytes(__global const void *from, int wanted) {
+  return cut_out(from, nth_word(from, wanted, 0), nth_word(from, wanted, 1));
+}
+INLINE uint4 load_16_skewed_bytes(__global const void *from, int wanted) {
+  const uint2 low = nth_word(from, wanted, 0), middle = nth_word(from, wanted, 1), high = nth_word(from, wanted, 2);
+  return (uint4)(cut_out(from, low, middle), cut_out(from, middle, high));
 }
 #define LOAD_SKEWED(type, bytes, from, count) AS(type, PASTE(load_, bytes, _skewed_bytes)(from, (count) * (int)sizeof(type)))
 #else
