@@ -57,6 +57,7 @@ type Box struct {
 	size, halo op.Point
 	// order lists the dimensions that have several boxes, from the one that changes with every box.
 	order []int
+	slab  slab
 	// sector counts elements of the destination, and is whole vectors of its dstLanes.
 	lanes, dstLanes, sector int64
 	computing               Computing

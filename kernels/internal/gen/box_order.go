@@ -55,7 +55,7 @@ func (b Box) neighboursIn(m image, perRunEnd, perLineEnd float64) neighbours {
 	if m.inRun < len(m.axes) {
 		n.next, n.acrossNext = m.axes[m.inRun].Dim, 1/float64(b.own(m.axes[m.inRun]))
 	}
-	lineEnds := float64(m.runs) / float64(b.countAlong(n.cut))
+	lineEnds := float64(m.runs) / float64(b.countInSlab(n.cut))
 	runEnds := float64(m.runs) - lineEnds
 	n.runEnds, n.lineEnds = perRunEnd*runEnds, perLineEnd*lineEnds
 	return n
@@ -63,6 +63,7 @@ func (b Box) neighboursIn(m image, perRunEnd, perLineEnd float64) neighbours {
 
 // ordered gives the box the order of dimensions in which the cache misses least, and what the misses cost.
 func (b Box) ordered(sources []image, dst image) (Box, float64) {
+	b.slab = b.findSlab(append([]image{dst}, sources...))
 	sides := []neighbours{b.neighboursIn(dst, cyclesToFinishRun, cyclesToFinishLine)}
 	if dst.alignment >= b.sector {
 		sides[0] = b.neighboursIn(dst, cyclesToResume, cyclesToResume)
@@ -85,12 +86,12 @@ func (b Box) ordered(sources []image, dst image) (Box, float64) {
 		var apart op.Point
 		boxes := int64(1)
 		for _, dim := range dims {
-			apart[dim], boxes = boxes, boxes*b.countAlong(dim)
+			apart[dim], boxes = boxes, boxes*b.countInSlab(dim)
 		}
 		cycles := 0.0
 		for _, n := range sides {
 			cycles += n.runEnds * missed(apart[n.cut])
-			cycles += n.lineEnds * (n.acrossNext*missed(apart[n.next]) + (1-n.acrossNext)*missed(apart[n.cut]*b.countAlong(n.cut)))
+			cycles += n.lineEnds * (n.acrossNext*missed(apart[n.next]) + (1-n.acrossNext)*missed(apart[n.cut]*b.countInSlab(n.cut)))
 		}
 		cycles += missed(apart[b.reuse.dim]) * rereading
 		if cycles < least {
@@ -134,16 +135,4 @@ func permute(dims []int, visit func()) {
 		permute(dims[1:], visit)
 		dims[0], dims[i] = dims[i], dims[0]
 	}
-}
-
-// corner is where the box starts in a dimension.
-func (b Box) corner(dim int) string {
-	if b.countAlong(dim) == 1 {
-		return "0"
-	}
-	divisor := int64(1)
-	for _, earlier := range b.order[:slices.Index(b.order, dim)] {
-		divisor *= b.countAlong(earlier)
-	}
-	return term{"box", divisor, b.countAlong(dim), b.size[dim]}.text(b.Count())
 }
