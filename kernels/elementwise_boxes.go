@@ -1,20 +1,12 @@
 package kernels
 
 import (
+	"fmt"
 	"slices"
 
 	"gputop/device"
 	"gputop/kernels/internal/gen"
-	"gputop/kernels/internal/ints"
 	"gputop/kernels/op"
-)
-
-const (
-	// Four groups of 512 with 48 KiB each fill an H100's multiprocessor, and leave it just the cache that
-	// its loads wait in. More groups or more local memory cost up to a quarter of the bandwidth.
-	boxGroupSize, boxLocalKiB = 512, 48
-	// driverLocalBytes is room for what a driver adds to a kernel's local memory.
-	driverLocalBytes = 64
 )
 
 // boxing is what goes through a kernel's boxes, and what does not.
@@ -55,10 +47,16 @@ func (b boxing) computing() gen.Computing {
 // changesWithEachMove reports whether an operand repeats so seldom, in both layouts, that moves would not share its elements.
 func (b boxing) changesWithEachMove(operand op.Tensor) bool {
 	const longestRun = 1024
-	repeatsSoon := func(axis op.Axis) bool {
-		return axis.Size > 1 && axis.Stride < longestRun && operand.Shape.Extent()[axis.Dim] == 1
+	batch := b.out.Axes[0].Dim
+	repeatsSoon := func(t op.Tensor, longestInBlock int64) bool {
+		return slices.ContainsFunc(t.Axes, func(axis op.Axis) bool {
+			isBlockOfBatch := axis.Dim == batch && axis.Size < t.Shape.Extent()[batch]
+			return axis.Size > 1 && axis.Stride < longestRun && operand.Shape.Extent()[axis.Dim] == 1 && (!isBlockOfBatch || axis.Stride < longestInBlock)
+		})
 	}
-	return !slices.ContainsFunc(slices.Concat(b.out.Axes, b.carried[0].Axes), repeatsSoon)
+	// A box holds only a few pictures of a block, so those count only where a vector would have to gather.
+	const longestVector = 16
+	return !repeatsSoon(b.out, longestVector) && !repeatsSoon(b.carried[0], 0)
 }
 
 func (b boxing) hasTwoImages() bool { return len(b.carried) == 2 && b.computing() == gen.Last }
@@ -107,24 +105,10 @@ func (b boxing) chooseBox(room gen.Room) (box gen.Box, widths gen.Widths, leastC
 	return box, widths, leastCycles
 }
 
-// canCapRegisters reports whether a kernel that holds its image in registers has so little else to hold that an
-// H100's compiler can be kept to the registers of a full multiprocessor.
-func (b boxing) canCapRegisters() bool {
-	const mostStepsOnElements = 2
-	holdsLittle := len(b.stage.Steps) <= mostStepsOnElements
-	if b.computing().OnVectors() {
-		holdsLittle = len(b.stage.Steps) == 0 && widestElement(b.streamed()...) == 1 && !b.hasTwoImages() && !isBlocked(b.out)
-	}
-	return b.device.ComputeCapability == 90 && holdsLittle
-}
-
 func (j elementwiseJob) planBoxes() {
 	b := j.newBoxing()
-	offered := slices.DeleteFunc([]int64{1, 2, 4, 8, 16, 24, 32, 40, boxLocalKiB}, func(kib int64) bool { return kib<<10 > j.device.LocalBytes })
-	localKiB := j.tunable("BOX_LOCAL_KIB", min(boxLocalKiB, j.device.LocalBytes>>10), offered...)
-	vectorsEach := ints.CeilPowerOfTwo(ints.CeilDiv(j.out.Stored(), j.vectorLanes()*j.device.ComputeUnits))
-	groupSize := j.tunable("BOX_GROUP_SIZE", j.groupSize(min(boxGroupSize, max(vectorsEach, 2*fewestVectors))), powersOfTwo(j.device.MaxGroupSize)...)
-	box, widths, cycles := b.chooseBox(gen.Room{LocalBytes: localKiB<<10 - driverLocalBytes, GroupSize: groupSize, ComputeUnits: j.device.ComputeUnits})
+	room := b.tunableRoom()
+	box, widths, cycles := b.chooseBox(room)
 	if b.planInTwoPasses(cycles) {
 		return
 	}
@@ -139,18 +123,18 @@ func (j elementwiseJob) planBoxes() {
 		}
 	}
 	k.WordStorer(j.out, widths.Dst)
-	k.DefineBox(box, groupSize)
+	k.DefineBox(box, room.GroupSize)
 	k.Define(gen.FromVariant, "COMPUTES_FIRST", b.computing() == gen.First)
 	k.Define(gen.FromVariant, "COMPUTES_MOVING", b.computing() == gen.OnTheMove)
-	k.Define(gen.FromVariant, "BOX_LOCAL_KIB", localKiB)
-	k.Define(gen.FromVariant, "BOX_GROUP_SIZE", groupSize)
+	k.Define(gen.FromVariant, "BOX_LOCAL_KIB", (room.LocalBytes+driverLocalBytes)>>10)
+	k.Define(gen.FromVariant, "BOX_GROUP_SIZE", room.GroupSize)
 	k.Define(gen.FromVariant, "READS_WHOLE_LINES", true)
-	capsRegisters := b.canCapRegisters() && box.InPlace()
-	k.Define(gen.FromVariant, "CAPS_REGISTERS", capsRegisters)
-	if capsRegisters {
-		j.launch.BuildOptions = "-cl-nv-maxrregcount=32"
+	registers := b.mostRegisters(box, room)
+	k.Define(gen.FromVariant, "CAPS_REGISTERS", registers > 0)
+	if registers > 0 {
+		j.launch.BuildOptions = fmt.Sprint("-cl-nv-maxrregcount=", registers)
 	}
 	j.unpacked = box.MovesQuads() && !b.computing().OnVectors()
-	j.launch.Grid = device.Grid{Groups: box.Count(), GroupSize: groupSize}
+	j.launch.Grid = device.Grid{Groups: box.Count(), GroupSize: room.GroupSize}
 	j.finish(k, gen.Flat(j.out), reads, b.boxed, images, "rearrange.cl")
 }

@@ -107,6 +107,6 @@ INLINE void write_out(__local images_t *images, uint slot, uint early, INDEX_T a
   const VEC(DST_DATA_T) result = FUSED_OPS_CALC(main_op(sources), FUSED_OPS_PRELOAD(0, at, count));
 #endif
   // Looking for padding can take longer than the computation.
-  if (count == LANES && !DST_HAS_PADDING((INDEX_T)get_group_id(0))) STORE_DST_WORDS(PASTE(as_, DST_WORDS_T, )(result), dst + at);
+  if (count == LANES && !DST_HAS_PADDING(THIS_BOX)) STORE_DST_WORDS(PASTE(as_, DST_WORDS_T, )(result), dst + at);
   else store_dst(dst, 0, at, count, result);
 }

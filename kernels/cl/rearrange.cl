@@ -24,7 +24,7 @@ __attribute__((reqd_work_group_size(BOX_GROUP_SIZE, 1, 1)))
 #endif
 void rearrange(SOURCE_PARAMS, __global DST_DATA_T *restrict dst FUSED_OPS_PARAMS) {
   __local images_t images;
-  const INDEX_T box = get_group_id(0), dst_box = DST_BOX_AT(box);
+  const INDEX_T box = THIS_BOX, dst_box = DST_BOX_AT(box);
   const uint item = THIS_ITEM, dst_skew = SKEW(DST);
   carry(&images, box, item, SOURCE_ARGS FUSED_OPS_ARGS);
   barrier(CLK_LOCAL_MEM_FENCE);

@@ -179,8 +179,11 @@ func (k *Kernel) zeroPadding(s Space) {
 	innermost, size := s.Tensor.Axes[len(s.Tensor.Axes)-1], s.Tensor.Type.Size()
 	together := ints.Alignment(k.lanes, innermost.Size)
 	room := fmt.Sprintf("%d - %s", s.Tensor.Shape.Extent()[innermost.Dim], sum(s.texts(s.coordinateTerms(innermost.Dim))))
-	k.Define(FromLayout, "DST_REAL_LANES(row, col)", fmt.Sprintf("(%s ? (int)min((INDEX_T)(%s), (INDEX_T)%d) : 0)", s.inside(), room, together))
-	realLanes := fmt.Sprintf("DST_REAL_LANES(row, col + i / %[1]d * %[1]d) - i %% %[1]d", together)
+	// A choice would become a branch, in which a compiler divides again.
+	k.Define(FromLayout, "DST_REAL_LANES(row, col)", fmt.Sprintf("((int)min((INDEX_T)(%s), (INDEX_T)%d) & -(%s))", room, together, s.inside()))
+	k.Line("  int real[LANES / %d];", together)
+	k.Line("  UNROLL for (int i = 0; i < LANES / %[1]d; i++) real[i] = DST_REAL_LANES(row, col + i * %[1]d);", together)
+	realLanes := fmt.Sprintf("real[i / %[1]d] - i %% %[1]d", together)
 	if size > 2 || together*size < 4 {
 		k.Line("  UNROLL for (int i = 0; i < LANES; i++) x.lane[i] = %s > 0 ? x.lane[i] : 0;", realLanes)
 		return

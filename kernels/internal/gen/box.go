@@ -64,6 +64,8 @@ type Box struct {
 	// operands are read by moves that compute.
 	operands []op.Tensor
 	reuse    reuse
+	// share is its Room's.
+	share float64
 }
 
 // Widths are the elements in a vector of each side. Dst divides Source, and is less only if the result is computed Last.

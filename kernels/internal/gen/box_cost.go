@@ -12,6 +12,8 @@ const (
 	itemsPerPass = 512
 
 	cyclesPerBox, cyclesPerLoad, cyclesToAddressRun = 580, 0.18, 0.9
+	// A large operand is read in the destination's runs.
+	cyclesPerOperandRun = 2
 	// A multiprocessor fetches runs no faster, however short they are.
 	leastCyclesPerSourceRun = 2.2
 	// A pass takes longer if it must divide to find its runs, count seams or shift quads into place.
@@ -68,6 +70,9 @@ func (c cost) with(moves float64) float64 {
 func (b Box) costOf(sources []image, dst image, groupSize int64) cost {
 	c := cost{vectors: b.passCycles(sources, dst, groupSize), memory: b.memoryCycles(sources, dst)}
 	c.vectors += cyclesToAddressRun*float64(dst.runs) + b.cacheCycles(sources, dst)
+	if b.computing == Last && b.reuse.bytes > 0 {
+		c.vectors += cyclesPerOperandRun * float64(dst.runs)
+	}
 	for _, source := range sources {
 		c.vectors += cyclesPerLoad * float64(source.tensors*source.runs*source.vectors)
 		c.fetching += leastCyclesPerSourceRun * float64(source.tensors*source.runs)
@@ -100,7 +105,7 @@ func (b Box) passCycles(sources []image, dst image, groupSize int64) float64 {
 		cycles += passes(source, load)
 		fetched += source.passes(groupSize) * b.lanes * source.bytes
 	}
-	cycles += b.overfetchingCycles(fetched)
+	cycles += b.overfetchingCycles(b.perShare(fetched))
 	if dst.alignment >= b.dstLanes {
 		ragged = 0
 	}
@@ -137,17 +142,19 @@ func (m image) lines() float64 {
 }
 
 func (b Box) cacheCycles(sources []image, dst image) float64 {
-	local, lines := b.localBytes(sources, dst), 0.0
+	local, lines := b.perShare(b.localBytes(sources, dst)), 0.0
 	for _, source := range sources {
-		lines += source.lines()
+		lines += source.lines() / b.share
 	}
 	cacheBytes := wholeCacheBytes - cacheStepBytes*min(2, ints.CeilDiv(max(0, local-smallImagesBytes), imageStepBytes))
 	cycles := cyclesPerCacheFull * max(0, lines*CacheLineBytes/float64(cacheBytes)-freeShareOfCache)
 	if local > roomyBytes {
 		cycles += cyclesIfCramped
 	}
-	return cycles
+	return cycles * b.share
 }
+
+func (b Box) perShare(bytes int64) int64 { return int64(float64(bytes) / b.share) }
 
 // memoryCycles leaves out what depends on the order of the boxes.
 func (b Box) memoryCycles(sources []image, dst image) float64 {

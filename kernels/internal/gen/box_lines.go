@@ -30,3 +30,11 @@ func (l lines) accessTo(t op.Tensor, lanes int64) access {
 	}
 	return gathered
 }
+
+// gatheringOf lets most warps skip the gathering of an operand with a long period. A box's writes are behind
+// branches anyway, whereas one would hold a stream's loads back.
+func (l lines) gatheringOf(t op.Tensor, lanes int64) (g gathering, worthwhile bool) {
+	g, worthwhile = l.Space.gatheringOf(t, lanes)
+	g.mostlyWhole = g.step == 1 && !g.clamped && g.period >= 2*warpSize*lanes
+	return g, worthwhile
+}

@@ -13,6 +13,7 @@ import (
 func (k *Kernel) DefineBox(b Box, groupSize int64) {
 	sources, dst := b.images()
 	k.Define(FromVariant, "THIS_ITEM", "((uint)get_local_id(0) % BOX_GROUP_SIZE)")
+	k.Define(FromLayout, "THIS_BOX", b.number())
 	k.Define(FromLayout, "MOVES_QUADS", b.MovesQuads())
 	for i, source := range sources {
 		name := []string{"SRC", "SECOND"}[i]

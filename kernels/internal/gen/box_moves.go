@@ -154,7 +154,7 @@ func (b Box) mostHeld(source image, groupSize int64) int64 {
 	if source.imageBytes == 1 {
 		bytes = mostHeldSingleBytes
 	}
-	return bytes * itemsPerPass / groupSize / int64(len(b.sources))
+	return int64(float64(bytes)*b.share) * itemsPerPass / groupSize / int64(len(b.sources))
 }
 
 // shareMoves returns a source's edges in the order in which work-items count through them.

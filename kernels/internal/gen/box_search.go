@@ -21,6 +21,12 @@ type Room struct {
 	LocalBytes, GroupSize, ComputeUnits int64
 }
 
+// UsualLocalBytes lets four groups of 512 share an H100's multiprocessor.
+const UsualLocalBytes = 48 << 10
+
+// share is how many times the usual registers and cache a group has, since it leaves room for fewer others.
+func (r Room) share() float64 { return max(1, float64(r.LocalBytes)/UsualLocalBytes) }
+
 // candidate is a box with its costs: the turns that a compute unit takes, the cycles of each,
 // and the least that the whole can come to.
 type candidate struct {
@@ -58,6 +64,7 @@ func (c candidate) cycles(groupSize int64) float64 {
 
 // Best grows a box of one element into the one that should take least time, and gives that in cycles.
 func (b Box) Best(room Room) (Box, float64) {
+	b.share = room.share()
 	all := b.candidates(room)
 	for spliced, worthwhile := b.spliced(); worthwhile; spliced, worthwhile = spliced.spliced() {
 		all = append(all, spliced.candidates(room)...)

@@ -3,6 +3,8 @@ package gen
 import (
 	"fmt"
 	"slices"
+
+	"gputop/kernels/internal/ints"
 )
 
 // slab is one block of a dimension in which runs end only inside blocks. Boxes share nothing with those of
@@ -37,33 +39,43 @@ func (b Box) countInSlab(dim int) int64 {
 	return b.countAlong(dim)
 }
 
+// numbers is how many boxes there would be if the last slab were as thick as the others.
+func (b Box) numbers() int64 {
+	along := b.countAlong(b.slab.dim)
+	return b.Count() / along * ints.RoundUp(along, b.countInSlab(b.slab.dim))
+}
+
+// apart is the difference between the numbers of neighbours in a dimension.
+func (b Box) apart(dim int) int64 {
+	boxes := int64(1)
+	for _, earlier := range b.order[:slices.Index(b.order, dim)] {
+		boxes *= b.countInSlab(earlier)
+	}
+	return boxes
+}
+
+// number skips the numbers that a thin last slab has no boxes for. Idle groups could not simply return,
+// since PoCL miscompiles a return before a barrier.
+func (b Box) number() string {
+	const group = "(INDEX_T)get_group_id(0)"
+	if b.numbers() == b.Count() {
+		return "(" + group + ")"
+	}
+	along, apart := b.countAlong(b.slab.dim), b.apart(b.slab.dim)
+	thin := along % b.slab.boxes
+	first := b.Count() / along * (along - thin)
+	return fmt.Sprintf("(%[1]s + (max(%[1]s, (INDEX_T)%[2]d) - %[2]d) / %d * %d)", group, first, apart*thin, apart*(b.slab.boxes-thin))
+}
+
 // corner is where the box starts in a dimension.
 func (b Box) corner(dim int) string {
 	if b.countAlong(dim) == 1 {
 		return "0"
 	}
-	if b.slab.boxes == 0 {
-		return b.cornerInSlab(dim, "box", b.Count())
+	inSlab := term{"box", b.apart(dim), b.countInSlab(dim), b.size[dim]}.text(b.numbers())
+	if !b.hasSlabsIn(dim) {
+		return inSlab
 	}
-	along := b.countAlong(b.slab.dim)
-	each, last := b.Count()/along*b.slab.boxes, b
-	corner := b.cornerInSlab(dim, "box", b.Count())
-	// The last slab may be thinner, which changes the count through its own dimension and all slower ones.
-	if last.slab.boxes = along % b.slab.boxes; last.slab.boxes > 0 && slices.Index(b.order, dim) >= slices.Index(b.order, b.slab.dim) {
-		first := along / b.slab.boxes * each
-		corner = fmt.Sprintf("((box) < %d ? %s : %s)", first, corner, last.cornerInSlab(dim, fmt.Sprintf("(box) - %d", first), b.Count()-first))
-	}
-	if dim != b.slab.dim {
-		return corner
-	}
-	return sum([]string{term{"box", each, along, b.block(dim)}.text(b.Count()), corner})
-}
-
-// cornerInSlab takes the number of one of count boxes, which start with a slab.
-func (b Box) cornerInSlab(dim int, box string, count int64) string {
-	divisor := int64(1)
-	for _, earlier := range b.order[:slices.Index(b.order, dim)] {
-		divisor *= b.countInSlab(earlier)
-	}
-	return term{box, divisor, b.countInSlab(dim), b.size[dim]}.text(count)
+	each := b.Count() / b.countAlong(dim) * b.slab.boxes
+	return sum([]string{term{"box", each, b.numbers() / each, b.block(dim)}.text(b.numbers()), inSlab})
 }

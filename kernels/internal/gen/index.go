@@ -181,8 +181,8 @@ func (s Space) inside() string {
 	var conditions []string
 	for dim, extent := range s.Tensor.Shape.Extent() {
 		if paddedExtent(axesOf(s.Tensor, dim)) > extent {
-			conditions = append(conditions, fmt.Sprintf("%s < %d", sum(s.texts(s.coordinateTerms(dim))), extent))
+			conditions = append(conditions, fmt.Sprintf("(%s < %d)", sum(s.texts(s.coordinateTerms(dim))), extent))
 		}
 	}
-	return strings.Join(conditions, " && ")
+	return strings.Join(conditions, " & ")
 }
