@@ -33,24 +33,42 @@ func (b boxing) usualLocalKiB() int64 {
 	return min(boxLocalKiB, b.mostLocalKiB())
 }
 
-func (b boxing) tunableRoom() gen.Room {
+// enlargedIfSlow gives two images half a multiprocessor where their runs then fill sectors. Other gains are lost
+// again, since two groups hide less of each other's waiting than three.
+func (b boxing) enlargedIfSlow(usual fitted, searchedLanes []int64) fitted {
+	const margin = 1.1
+	if usual.localKiB != thirdLocalKiB {
+		return usual
+	}
+	toBeat := min(usual.cycles, b.twoPassCycles()) / margin
+	if toBeat < b.streamingCycles(0) {
+		return usual
+	}
+	if larger := b.fit(halfLocalKiB, usual.groupSize, searchedLanes); larger.cycles < toBeat && larger.InSectors() {
+		return larger
+	}
+	return usual
+}
+
+func (b boxing) tunableLocalKiB(usual int64) int64 {
 	offered := []int64{1, 2, 4, 8, 16, 24, 32, 40, boxLocalKiB, thirdLocalKiB, halfLocalKiB}
-	offered = slices.DeleteFunc(offered, func(kib int64) bool { return kib > b.mostLocalKiB() })
-	localKiB := b.tunable("BOX_LOCAL_KIB", b.usualLocalKiB(), offered...)
+	return b.tunable("BOX_LOCAL_KIB", usual, slices.DeleteFunc(offered, func(kib int64) bool { return kib > b.mostLocalKiB() })...)
+}
+
+func (b boxing) tunableGroupSize() int64 {
 	vectorsEach := ints.CeilPowerOfTwo(ints.CeilDiv(b.out.Stored(), b.vectorLanes()*b.device.ComputeUnits))
-	groupSize := b.tunable("BOX_GROUP_SIZE", b.groupSize(min(boxGroupSize, max(vectorsEach, 2*fewestVectors))), powersOfTwo(b.device.MaxGroupSize)...)
-	return gen.Room{LocalBytes: localKiB<<10 - driverLocalBytes, GroupSize: groupSize, ComputeUnits: b.device.ComputeUnits}
+	return b.tunable("BOX_GROUP_SIZE", b.groupSize(min(boxGroupSize, max(vectorsEach, 2*fewestVectors))), powersOfTwo(b.device.MaxGroupSize)...)
 }
 
 // mostRegisters keeps an H100's compiler to what leaves room for as many groups as local memory does. Left to itself,
 // it takes too many for some kernels and too few for others. It is 0 where a limit would spill.
-func (b boxing) mostRegisters(box gen.Box, room gen.Room) int64 {
+func (b boxing) mostRegisters(box fitted) int64 {
 	switch {
 	case b.device.ComputeCapability != 90:
 		return 0
-	case room.LocalBytes > thirdLocalKiB<<10:
+	case box.localKiB == halfLocalKiB:
 		return 64
-	case room.LocalBytes > boxLocalKiB<<10:
+	case box.localKiB == thirdLocalKiB:
 		return 40
 	case box.InPlace() && b.holdsLittle():
 		return 32

@@ -88,53 +88,72 @@ func (b boxing) searchedLanes() []int64 {
 	return slices.Compact([]int64{b.vectorLanes(), b.mostComputedLanes()})
 }
 
-func (b boxing) chooseBox(room gen.Room) (box gen.Box, widths gen.Widths, leastCycles float64) {
-	searched := b.searchedLanes()
-	_, overridden := b.override("NVECT")
-	if overridden {
-		searched = []int64{b.tunableLanes(searched[0])}
-	}
-	for i, lanes := range searched {
-		if other, cycles := gen.NewBox(b.carried, b.out, b.widths(lanes), b.computing(), b.rest).Best(room); i == 0 || cycles < leastCycles {
-			box, widths, leastCycles = other, b.widths(lanes), cycles
+// fitted is the best box for a room.
+type fitted struct {
+	gen.Box
+	widths              gen.Widths
+	localKiB, groupSize int64
+	cycles              float64
+}
+
+func (b boxing) fit(localKiB, groupSize int64, searchedLanes []int64) (best fitted) {
+	room := gen.Room{LocalBytes: localKiB<<10 - driverLocalBytes, GroupSize: groupSize, ComputeUnits: b.device.ComputeUnits}
+	for i, lanes := range searchedLanes {
+		if box, cycles := gen.NewBox(b.carried, b.out, b.widths(lanes), b.computing(), b.rest).Best(room); i == 0 || cycles < best.cycles {
+			best = fitted{box, b.widths(lanes), localKiB, groupSize, cycles}
 		}
 	}
-	if !overridden {
-		b.tunableLanes(widths.Source)
+	return best
+}
+
+// chooseBox searches only the tunables that are not overridden, and lists them with what it found.
+func (b boxing) chooseBox() (best fitted) {
+	groupSize, lanes := b.tunableGroupSize(), b.searchedLanes()
+	_, hasLanes := b.override("NVECT")
+	if hasLanes {
+		lanes = []int64{b.tunableLanes(lanes[0])}
 	}
-	return box, widths, leastCycles
+	if _, hasRoom := b.override("BOX_LOCAL_KIB"); hasRoom {
+		best = b.fit(b.tunableLocalKiB(b.usualLocalKiB()), groupSize, lanes)
+	} else {
+		best = b.enlargedIfSlow(b.fit(b.usualLocalKiB(), groupSize, lanes), lanes)
+		b.tunableLocalKiB(best.localKiB)
+	}
+	if !hasLanes {
+		b.tunableLanes(best.widths.Source)
+	}
+	return best
 }
 
 func (j elementwiseJob) planBoxes() {
 	b := j.newBoxing()
-	room := b.tunableRoom()
-	box, widths, cycles := b.chooseBox(room)
-	if b.planInTwoPasses(cycles) {
+	box := b.chooseBox()
+	if b.planInTwoPasses(box.cycles) {
 		return
 	}
 
 	k, reads, images := gen.New(1), gen.Addressing(box.Moves()), "box_on_the_move.cl"
 	if b.computing().OnVectors() {
-		k, reads, images = gen.New(widths.Dst), box.Lines(j.out), "box_in_place.cl"
+		k, reads, images = gen.New(box.widths.Dst), box.Lines(j.out), "box_in_place.cl"
 	}
 	for i, through := range b.boxed {
 		if through {
-			k.WordLoader(sourceNames[i], j.sources[i], widths)
+			k.WordLoader(sourceNames[i], j.sources[i], box.widths)
 		}
 	}
-	k.WordStorer(j.out, widths.Dst)
-	k.DefineBox(box, room.GroupSize)
+	k.WordStorer(j.out, box.widths.Dst)
+	k.DefineBox(box.Box, box.groupSize)
 	k.Define(gen.FromVariant, "COMPUTES_FIRST", b.computing() == gen.First)
 	k.Define(gen.FromVariant, "COMPUTES_MOVING", b.computing() == gen.OnTheMove)
-	k.Define(gen.FromVariant, "BOX_LOCAL_KIB", (room.LocalBytes+driverLocalBytes)>>10)
-	k.Define(gen.FromVariant, "BOX_GROUP_SIZE", room.GroupSize)
+	k.Define(gen.FromVariant, "BOX_LOCAL_KIB", box.localKiB)
+	k.Define(gen.FromVariant, "BOX_GROUP_SIZE", box.groupSize)
 	k.Define(gen.FromVariant, "READS_WHOLE_LINES", true)
-	registers := b.mostRegisters(box, room)
+	registers := b.mostRegisters(box)
 	k.Define(gen.FromVariant, "CAPS_REGISTERS", registers > 0)
 	if registers > 0 {
 		j.launch.BuildOptions = fmt.Sprint("-cl-nv-maxrregcount=", registers)
 	}
 	j.unpacked = box.MovesQuads() && !b.computing().OnVectors()
-	j.launch.Grid = device.Grid{Groups: box.Count(), GroupSize: room.GroupSize}
+	j.launch.Grid = device.Grid{Groups: box.Count(), GroupSize: box.groupSize}
 	j.finish(k, gen.Flat(j.out), reads, b.boxed, images, "rearrange.cl")
 }

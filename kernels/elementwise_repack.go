@@ -62,24 +62,33 @@ func (j elementwiseJob) withBroadcastsRepacked() (_ elementwiseJob, packs []elem
 	return j, packs
 }
 
-// planInTwoPasses moves more bytes than one box for both sources. But where three layouts each have
-// another innermost axis, such a box holds only short runs of each.
-func (b boxing) planInTwoPasses(boxCycles float64) (planned bool) {
-	if !b.hasTwoImages() {
-		return false
-	}
-	narrower := 1
+func (b boxing) narrowerSource() int {
 	if b.sources[0].Type.Size() < b.sources[1].Type.Size() {
-		narrower = 0
+		return 0
 	}
-	rest, pack := b.repacked(narrower)
-	bytes := 2 * pack.out.Bytes()
+	return 1
+}
+
+// streamingCycles is the least time for the job's tensors and some more bytes.
+func (b boxing) streamingCycles(bytes int64) float64 {
 	for _, t := range b.streamed() {
 		bytes += t.Bytes()
 	}
-	if !b.repacks(twoPassMargin*gen.StreamingCycles(bytes, b.device.ComputeUnits)+launchCycles < boxCycles) {
+	return gen.StreamingCycles(bytes, b.device.ComputeUnits)
+}
+
+func (b boxing) twoPassCycles() float64 {
+	_, pack := b.repacked(b.narrowerSource())
+	return twoPassMargin*b.streamingCycles(2*pack.out.Bytes()) + launchCycles
+}
+
+// planInTwoPasses moves more bytes than one box for both sources. But where three layouts each have
+// another innermost axis, such a box holds only short runs of each.
+func (b boxing) planInTwoPasses(boxCycles float64) (planned bool) {
+	if !b.hasTwoImages() || !b.repacks(b.twoPassCycles() < boxCycles) {
 		return false
 	}
+	rest, pack := b.repacked(b.narrowerSource())
 	pack.launch.Variant = rest.launch.Variant
 	pack.planBoxes()
 	rest.planBoxes()

@@ -5,6 +5,8 @@ import (
 	"strings"
 	"testing"
 
+	"gputop/device"
+	"gputop/kernels/jit"
 	"gputop/kernels/op"
 )
 
@@ -69,11 +71,47 @@ func TestSourcesAreRepackedWhereThatPays(t *testing.T) {
 func TestMovesComputeOnlyWhereTheyShareOperands(t *testing.T) {
 	for problem, want := range map[string]string{
 		"acdb:abcd --post add:96x1x1": "1", "acdb:abcd --post add:56x56": "1", "acdb:ABcd4a4b --post add:96x56x56": "1",
-		"acdb:abcd --post add:96x56x56": "0",
+		"acdb:abcd --post add:96x56x56": "0", "ABcd4a4b:abcd --post add:96x56x56": "0", "acdb:ABcd32a16b --post add:96x56x56": "0",
+		"ABcd32a16b:abcd --post add:96x1x1": "1",
 	} {
 		if got := plan(t, "reorder 64x96x56x56 --layout "+problem, gpu, Options{}).main().macros("COMPUTES_MOVING"); got != want {
 			t.Errorf("%s: COMPUTES_MOVING is %s, want %s", problem, got, want)
 		}
+	}
+}
+
+func TestBoxesReadOddPicturesInWholeVectors(t *testing.T) {
+	for problem, want := range map[string]bool{
+		"3437x255x35x35 255x35x35": true, "34992x85x19x19 85x19x19": true,
+		// Most warps would meet the end of so small a picture.
+		"999999x3x7x7 3x7x7 --post sum": false,
+	} {
+		source := plan(t, "binary "+problem+" --alg add --dt i8 --layout acdb:abx:abcd", gpu, Options{}).main().Source.Text
+		if got := strings.Contains(source, "return LOAD_SKEWED(SRC1_DATA_T"); got != want {
+			t.Errorf("%s: whole vectors are read: %v", problem, got)
+		}
+	}
+}
+
+func TestOnlyAnH100GivesTwoImagesMoreRoom(t *testing.T) {
+	for _, c := range []struct {
+		shape, flags string
+		info         device.Info
+		kib, limit   string
+	}{
+		{"749x255x75x75", "ABcd16a16b:acdb:abcd --dt i8", gpu, "64", "40"}, {"749x255x75x75", "ABcd16a16b:acdb:abcd --dt i8", ampere, "48", ""},
+		{"187x255x75x75", "ABcd16a16b:acdb:abcd", gpu, "48", ""}, {"749x255x75x75", "acdb:abcd:abcd --dt i8", gpu, "48", "32"},
+		{"64x256x256x256", "abcd:abdc:acdb --dt i8", gpu, "96", "64"}, {"511x101x99x105", "abcd:abdc:acdb --dt f16", gpu, "64", "40"},
+	} {
+		problem := fmt.Sprintf("binary %[1]s %[1]s --alg add --layout %s", c.shape, c.flags)
+		main := plan(t, problem, c.info, Options{}).main()
+		if _, limit, _ := strings.Cut(main.BuildOptions, "maxrregcount="); main.macros("BOX_LOCAL_KIB") != c.kib || limit != c.limit {
+			t.Errorf("%s: %s KiB and %q registers, want %s and %q", problem, main.macros("BOX_LOCAL_KIB"), limit, c.kib, c.limit)
+		}
+	}
+	_, err := tryPlan(t, "reorder 9x100x10001 --layout abc:acb", ampere, true, Options{Overrides: []jit.Macro{{Name: "BOX_LOCAL_KIB", Value: "64"}}})
+	if err == nil || !strings.Contains(err.Error(), "BOX_LOCAL_KIB must be one of") {
+		t.Errorf("64 KiB on a device that has 48: %v", err)
 	}
 }
 

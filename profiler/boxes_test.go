@@ -50,6 +50,13 @@ var boxCases = []boxCase{
 	// Runs that would only be padding.
 	{"binary 1x100x19x23 1x100x19x23 --alg sub --layout abcd:aBcd4b:aBcd32b --dt i8", "SRC_NEEDS_RUN has box; SECOND_NEEDS_RUN has box"},
 	{"reorder 1x100x19x23 --layout abcd:aBcd32b", "SRC_NEEDS_RUN has box"},
+	// Slabs, of which the last is thinner: for a source's blocks, and for the destination's beside a source's larger ones.
+	{"binary 21x40x9x23 21x40x9x23 --alg sub --layout ABcd16a16b:acdb:abcd --dt i8", "THIS_BOX has max"},
+	{"binary 37x21x9x11 37x21x9x11 --alg sub --layout ABcd32a16b:abcd:ABcd8a8b --dt f16 --post exp", "THIS_BOX has max; DST_HAS_PADDING has box"},
+	// Operands of one picture, whose size is odd: in lines of one row, and in lines of several pictures.
+	{"binary 2x35x19x23 35x19x23 --alg sub --layout acdb:abx:abcd --dt i8", "COMPUTES_MOVING < 1; DST_LINE < DST_COLS"},
+	{"binary 5x21x11x11 21x11x11 --alg sub --layout acdb:abx:abcd --dt i8", "COMPUTES_MOVING < 1; DST_RUNS < 2"},
+	{"reorder 5x9x11x11 --layout acdb:abcd --dt f16 --post mul:9x11x11", "COMPUTES_MOVING < 1; DST_RUNS < 2"},
 	// Many sheets in one run, which ends inside a vector.
 	{"reorder 301x5x7 --layout abc:acb --dt i8", "DST_ALIGNMENT < NVECT"},
 	// Runs that count through two axes.
@@ -150,6 +157,20 @@ func TestRandomBytesAmongBlockedLayouts(t *testing.T) {
 		if first != dst {
 			requests = append(requests, fusedOnly(check(problem+d.pick("", d.chain(shape)), "boxed", "BOX_LOCAL_KIB="+d.pick("4", "16"))))
 		}
+	}
+	verifyEach(t, requests, nil)
+}
+
+// Boxes take blocked pictures in slabs, and the last may have any thickness.
+func TestRandomBlocksOfPictures(t *testing.T) {
+	d := newDice(9, 0)
+	var requests []profiler.Request
+	for range *cases / 2 {
+		shape := op.Shape{5 + d.Int64N(70), 9 + d.Int64N(40), 3 + d.Int64N(9), 9 + d.Int64N(19)}
+		layouts := []string{"abcd", d.pick("acdb", "aBcd8b", "ABcd4a4b"), d.pick("ABcd16a16b", "ABcd32a16b", "ABcd8a8b")}
+		d.Shuffle(len(layouts), func(i, j int) { layouts[i], layouts[j] = layouts[j], layouts[i] })
+		problem := fmt.Sprintf("binary %[1]s %[1]s --alg sub --dt %s --layout %s", shape, d.pick("i8", "f16"), strings.Join(layouts, ":"))
+		requests = append(requests, fusedOnly(check(problem, "boxed", "REPACKS=0", "BOX_LOCAL_KIB="+d.pick("4", "8"))))
 	}
 	verifyEach(t, requests, nil)
 }

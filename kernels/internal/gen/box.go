@@ -173,6 +173,12 @@ func (b Box) alignment(axes []op.Axis) int64 {
 	return ints.Alignment(max(b.sector, b.lanes), b.own(cut)*cut.Stride, b.along(cut)*cut.Stride, cut.Size*cut.Stride)
 }
 
+// InSectors reports whether every run starts and ends on a sector's edge.
+func (b Box) InSectors() bool {
+	isRagged := func(s side) bool { return b.alignment(s.axes)*s.bytes/s.tensors < SectorBytes }
+	return !isRagged(b.dst) && !slices.ContainsFunc(b.sources, isRagged)
+}
+
 func (b Box) countAlong(dim int) int64 { return ints.CeilDiv(b.covered(dim), b.size[dim]) }
 
 // Count is the number of boxes.

@@ -103,9 +103,16 @@ func extraLookups(edges []edge) int64 {
 	return lookups - 1
 }
 
-// moveCycles also charges a little for idle warps, which leave the group waiting longer for the others.
-func moveCycles(moves, warps, groupSize int64, perMove float64) float64 {
-	return float64(moves) * (float64(warps)*perMove + float64(max(0, groupSize/warpSize-warps))/2)
+// cyclesPerIdleMove is for a warp that leaves the group waiting longer for the others, and most if they wait for operands.
+func (b Box) cyclesPerIdleMove() float64 {
+	if len(b.operands) > 0 {
+		return 1
+	}
+	return 0.5
+}
+
+func moveCycles(moves, warps, groupSize int64, perMove, perIdleMove float64) float64 {
+	return float64(moves) * (float64(warps)*perMove + float64(max(0, groupSize/warpSize-warps))*perIdleMove)
 }
 
 func accessesPerMove(inQuads bool) float64 {
@@ -129,7 +136,7 @@ func (b Box) leastMoveCycles(groupSize int64) (cycles float64) {
 		elements *= b.moved(dim)
 	}
 	for _, source := range b.sources {
-		cycles += moveCycles(ints.CeilDiv(elements, groupSize), ints.CeilDiv(min(elements, groupSize), warpSize), groupSize, b.leastCyclesPerMove(source))
+		cycles += moveCycles(ints.CeilDiv(elements, groupSize), ints.CeilDiv(min(elements, groupSize), warpSize), groupSize, b.leastCyclesPerMove(source), b.cyclesPerIdleMove())
 	}
 	return cycles
 }
@@ -138,7 +145,8 @@ func (b Box) leastMoveCycles(groupSize int64) (cycles float64) {
 type sharing struct {
 	groupSize, fromBytes, toBytes int64
 	readsPerMove, writesPerMove   float64
-	leastPerMove, leastCycles     float64
+	leastPerMove, perIdleMove     float64
+	leastCycles                   float64
 	// mostHeld is how many bytes a work-item can keep in registers.
 	mostHeld int64
 	// The first divisible edges may be shared.
@@ -163,7 +171,7 @@ func (b Box) shareMoves(source, dst image, groupSize int64) (edges []edge, cycle
 	s := sharing{
 		groupSize: groupSize, fromBytes: source.imageBytes, toBytes: dst.imageBytes, mostHeld: b.mostHeld(source, groupSize), divisible: len(edges),
 		readsPerMove: accessesPerMove(b.readsQuads(source.side)), writesPerMove: accessesPerMove(b.MovesQuads()),
-		leastPerMove: b.leastCyclesPerMove(source.side), leastCycles: math.Inf(1),
+		leastPerMove: b.leastCyclesPerMove(source.side), perIdleMove: b.cyclesPerIdleMove(), leastCycles: math.Inf(1),
 	}
 	if b.computing.OnVectors() {
 		s.toBytes = s.fromBytes
@@ -217,9 +225,9 @@ func (s *sharing) consider(edges []edge) {
 	const samples = 4
 	perMove := s.leastPerMove + float64(cyclesPerLookup*extraLookups(edges))/float64(moves)
 	spilling := float64(cyclesPerSpilledByte * max(0, moves*s.toBytes+extraLookups(edges)*bytesPerLookup-s.mostHeld))
-	for sample := int64(0); spilling+moveCycles(moves, warps, s.groupSize, perMove) < s.leastCycles; sample++ {
+	for sample := int64(0); spilling+moveCycles(moves, warps, s.groupSize, perMove, s.perIdleMove) < s.leastCycles; sample++ {
 		if sample == samples {
-			s.best, s.leastCycles = slices.Clone(edges), spilling+moveCycles(moves, warps, s.groupSize, perMove)
+			s.best, s.leastCycles = slices.Clone(edges), spilling+moveCycles(moves, warps, s.groupSize, perMove, s.perIdleMove)
 			return
 		}
 		first := sample % warps * warpSize

@@ -37,3 +37,17 @@ func TestBoxesThatShareALargeOperandRunCloseTogether(t *testing.T) {
 		t.Errorf("the order is %v, so the operand is read again for each picture", box.order)
 	}
 }
+
+func TestBoxesFinishABlockOfPicturesBeforeTheNext(t *testing.T) {
+	problem, err := op.Parse(strings.Fields("binary 749x255x75x75 749x255x75x75 --alg add --dt i8 --layout ABcd16a16b:acdb:abcd"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	box, _ := NewBox(problem.Sources, problem.Dst, Widths{16, 16}, Last, nil).Best(Room{LocalBytes: 40 << 10, GroupSize: 512, ComputeUnits: 132})
+	const atOnce = 4 * 132
+	for _, dim := range box.order {
+		if apart := box.apart(dim); apart > atOnce/4 || len(box.order) != 3 {
+			t.Errorf("in the order %v, neighbours in dimension %d run %d boxes apart", box.order, dim, apart)
+		}
+	}
+}
