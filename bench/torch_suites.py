@@ -59,13 +59,11 @@ MEMORY_CASES = [
     "binary {n}x96x105x105 {n}x96x105x105 --alg add"
     " --layout abcd:aBcd8b:ABcd16a16b",
     "binary {n}x96x105x105 96x105x105 --alg add --layout acdb:abx:acdb",
-    "binary {n}x85x19x19 85x19x19 --alg add --layout aBcd4b:abx:acdb",
-    "binary {n}x85x56x56 {n}x85x56x56 --alg add"
+    "binary {n}x85x111x111 {n}x85x111x111 --alg add"
     " --layout aBcd4b:acdb:ABcd16a16b",
-    "binary {n}x255x75x75 {n}x255x75x75 --alg add"
+    "binary {n}x255x65x65 {n}x255x65x65 --alg add"
     " --layout ABcd16a16b:acdb:abcd",
-    "binary {n}x128x128x128 {n}x128x128x128 --alg add"
-    " --layout abcd:abdc:acdb",
+    f"binary {FULL} {FULL} --alg add --layout abcd:abdc:acdb",
 ]
 
 

@@ -56,6 +56,7 @@ var boxCases = []boxCase{
 	// Operands of one picture, whose size is odd: in lines of one row, and in lines of several pictures.
 	{"binary 2x35x19x23 35x19x23 --alg sub --layout acdb:abx:abcd --dt i8", "COMPUTES_MOVING < 1; DST_LINE < DST_COLS"},
 	{"binary 5x21x11x11 21x11x11 --alg sub --layout acdb:abx:abcd --dt i8", "COMPUTES_MOVING < 1; DST_RUNS < 2"},
+	{"reorder 5x35x19x23 --layout acdb:abcd --dt i8 --post mul:35x19x23:f32", "COMPUTES_MOVING < 1; 7 < DST_NVECT; DST_NVECT < 9"},
 	{"reorder 5x9x11x11 --layout acdb:abcd --dt f16 --post mul:9x11x11", "COMPUTES_MOVING < 1; DST_RUNS < 2"},
 	// Many sheets in one run, which ends inside a vector.
 	{"reorder 301x5x7 --layout abc:acb --dt i8", "DST_ALIGNMENT < NVECT"},

@@ -100,6 +100,14 @@ INLINE uint4 load_16_skewed_bytes(__global const void *from, int wanted) {
   const uint2 low = nth_word(from, wanted, 0), middle = nth_word(from, wanted, 1), high = nth_word(from, wanted, 2);
   return (uint4)(cut_out(from, low, middle), cut_out(from, middle, high));
 }
+// This one starts on a word, and is wanted whole.
+INLINE uint8 load_32_skewed_bytes(__global const void *from, int wanted) {
+  const uint skew = (size_t)from % 16;
+  __global const uchar *start = (__global const uchar *)from - skew;
+  const uint4 low = load_16_bytes(start), middle = load_16_bytes(start + 16), high = load_16_bytes(start + (skew ? 32 : 0));
+  const uint8 nearer = skew < 8 ? (uint8)(low, middle) : (uint8)(low.zw, middle, high.xy);
+  return skew % 8 ? (uint8)(nearer.s1234, nearer.s567, skew < 8 ? high.x : high.z) : nearer;
+}
 #define LOAD_SKEWED(type, bytes, from, count) AS(type, PASTE(load_, bytes, _skewed_bytes)(from, (count) * (int)sizeof(type)))
 #else
 #define LOAD_SKEWED(type, bytes, from, count) LOAD(from)

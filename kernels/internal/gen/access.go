@@ -16,6 +16,8 @@ const (
 	gathered access = iota
 	repeated
 	contiguous
+	// skewed is contiguous, in a kernel whose loads are so many that even words are worth cutting out of aligned ones.
+	skewed
 	aligned
 )
 
@@ -75,8 +77,8 @@ func vectorBytes(t op.Type, lanes int64) (bytes int64, inWords bool) {
 
 // isSkewed reports whether an unaligned vector is worth cutting out of aligned words.
 func (k *Kernel) isSkewed(mode access, t op.Tensor) bool {
-	_, inWords := vectorBytes(t.Type, k.lanes)
-	return mode == contiguous && t.Type.Size() <= 2 && inWords
+	bytes, inWords := vectorBytes(t.Type, k.lanes)
+	return (mode == contiguous || mode == skewed) && t.Type.Size() <= 2 && inWords || mode == skewed && t.Type.Size() == 4 && bytes == 32
 }
 
 // wholeLoad moves aligned vectors as 8- or 16-byte words where it can: a compiler left to
@@ -85,7 +87,7 @@ func (k *Kernel) wholeLoad(mode access, t op.Tensor, dataType, address string) s
 	switch bytes, inWords := vectorBytes(t.Type, k.lanes); {
 	case k.isSkewed(mode, t):
 		return fmt.Sprintf("LOAD_SKEWED(%s, %d, %s, count)", dataType, bytes, address)
-	case mode == contiguous:
+	case mode == contiguous || mode == skewed:
 		return fmt.Sprintf("LOAD(%s)", address)
 	case inWords:
 		return fmt.Sprintf("AS(%s, load_%d_bytes(%s))", dataType, bytes, address)

@@ -26,7 +26,7 @@ func (l lines) accessTo(t op.Tensor, lanes int64) access {
 		return repeated
 	}
 	if run := varying[0]; run.divisor == 1 && run.stride == 1 && run.size%l.length == 0 {
-		return contiguous
+		return skewed
 	}
 	return gathered
 }

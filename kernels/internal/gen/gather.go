@@ -53,7 +53,7 @@ func (k *Kernel) gatherer(function, name string, t op.Tensor, g gathering) {
 	k.Line(loaderHead, dataType, function)
 	k.Line("  if (count != LANES) return %s_tail(data, row, col, count);", function)
 	if g.mostlyWhole {
-		k.Line("  if (col %% %[1]d <= %[1]d - LANES) return %s;", g.period, k.wholeLoad(contiguous, t, dataType, "data + "+offset+"(row, col)"))
+		k.Line("  if (col %% %[1]d <= %[1]d - LANES) return %s;", g.period, k.wholeLoad(skewed, t, dataType, "data + "+offset+"(row, col)"))
 	}
 	k.Line("  BY_LANE(%s) x;", dataType)
 	if g.step == 0 {
