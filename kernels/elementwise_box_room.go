@@ -17,9 +17,8 @@ const (
 	driverLocalBytes = 64
 )
 
-// mostLocalKiB passes what an H100's driver reports, as the Hopper GEMM does.
 func (b boxing) mostLocalKiB() int64 {
-	if b.device.ComputeCapability == 90 && b.device.LocalBytes >= gen.UsualLocalBytes {
+	if b.device.Has(featureLargeLocal) {
 		return halfLocalKiB
 	}
 	return b.device.LocalBytes >> 10
@@ -27,7 +26,7 @@ func (b boxing) mostLocalKiB() int64 {
 
 // usualLocalKiB is more for two images of narrow elements, whose runs would be short.
 func (b boxing) usualLocalKiB() int64 {
-	if b.device.ComputeCapability == 90 && b.mostLocalKiB() >= thirdLocalKiB && b.hasTwoImages() && widestElement(b.streamed()...) <= 2 {
+	if b.device.Has(featureLargeLocal) && b.hasTwoImages() && widestElement(b.streamed()...) <= 2 {
 		return thirdLocalKiB
 	}
 	return min(boxLocalKiB, b.mostLocalKiB())

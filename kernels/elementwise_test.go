@@ -93,15 +93,16 @@ func TestBoxesReadOddPicturesInWholeVectors(t *testing.T) {
 	}
 }
 
-func TestOnlyAnH100GivesTwoImagesMoreRoom(t *testing.T) {
+func TestTwoImagesGetMoreRoomOnlyWhereItsProbeBuilt(t *testing.T) {
 	for _, c := range []struct {
 		shape, flags string
 		info         device.Info
 		kib, limit   string
 	}{
-		{"749x255x75x75", "ABcd16a16b:acdb:abcd --dt i8", gpu, "64", "40"}, {"749x255x75x75", "ABcd16a16b:acdb:abcd --dt i8", ampere, "48", ""},
-		{"187x255x75x75", "ABcd16a16b:acdb:abcd", gpu, "48", ""}, {"749x255x75x75", "acdb:abcd:abcd --dt i8", gpu, "48", "32"},
-		{"64x256x256x256", "abcd:abdc:acdb --dt i8", gpu, "96", "64"}, {"511x101x99x105", "abcd:abdc:acdb --dt f16", gpu, "64", "40"},
+		{"749x255x75x75", "ABcd16a16b:acdb:abcd --dt i8", hopper, "64", "40"}, {"749x255x75x75", "ABcd16a16b:acdb:abcd --dt i8", ampere, "48", ""},
+		{"187x255x75x75", "ABcd16a16b:acdb:abcd", hopper, "48", ""}, {"749x255x75x75", "acdb:abcd:abcd --dt i8", hopper, "48", "32"},
+		{"64x256x256x256", "abcd:abdc:acdb --dt i8", hopper, "96", "64"}, {"511x101x99x105", "abcd:abdc:acdb --dt f16", hopper, "64", "40"},
+		{"64x256x256x256", "ABcd16a16b:acdb:abcd --dt i8", gpu, "48", ""},
 	} {
 		problem := fmt.Sprintf("binary %[1]s %[1]s --alg add --layout %s", c.shape, c.flags)
 		main := plan(t, problem, c.info, Options{}).main()
@@ -109,7 +110,7 @@ func TestOnlyAnH100GivesTwoImagesMoreRoom(t *testing.T) {
 			t.Errorf("%s: %s KiB and %q registers, want %s and %q", problem, main.macros("BOX_LOCAL_KIB"), limit, c.kib, c.limit)
 		}
 	}
-	_, err := tryPlan(t, "reorder 9x100x10001 --layout abc:acb", ampere, true, Options{Overrides: []jit.Macro{{Name: "BOX_LOCAL_KIB", Value: "64"}}})
+	_, err := tryPlan(t, "reorder 9x100x10001 --layout abc:acb", gpu, true, Options{Overrides: []jit.Macro{{Name: "BOX_LOCAL_KIB", Value: "64"}}})
 	if err == nil || !strings.Contains(err.Error(), "BOX_LOCAL_KIB must be one of") {
 		t.Errorf("64 KiB on a device that has 48: %v", err)
 	}

@@ -2,11 +2,13 @@ package profiler_test
 
 import (
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
 
 	"gputop/device"
+	"gputop/kernels"
 	"gputop/kernels/op"
 	"gputop/profiler"
 )
@@ -183,4 +185,17 @@ func TestTransposesOfOddSizes(t *testing.T) {
 		requests = append(requests, fusedOnly(check("reorder 3x"+sizes+" --layout abc:acb --post add --dt "+[]string{"i8", "f16", "u8:f32"}[i%3])))
 	}
 	verifyEach(t, requests, nil)
+}
+
+// A mistake in the probe would only make boxes smaller and slower, which no other test notices.
+func TestTheProbeForLargeLocalMemoryBuilds(t *testing.T) {
+	if info := testDevice(t); info.LocalBytes < 96<<10 && info.ComputeCapability != 90 {
+		t.Skip("needs 96 KiB of local memory")
+	}
+	probes := kernels.Probes(device.Info{ComputeCapability: 90})
+	probe := probes[slices.IndexFunc(probes, func(p kernels.Probe) bool { return p.Feature == "large_local_memory" })]
+	file := profiler.KernelFile{Name: "probe.cl", Sources: map[string]string{"probe.cl": probe.Source}}
+	if plan := run(t, profiler.Request{File: &file, Goal: profiler.GoalBuild}).Plans[0]; plan.Status != profiler.OK {
+		t.Errorf("%s: %s", plan.Status, plan.Kernels[0].BuildLog)
+	}
 }
