@@ -22,12 +22,13 @@ func (j elementwiseJob) repacks(pays bool) bool {
 }
 
 // repacked returns the job with one source in the destination's order, and the job that puts it there.
+// A full-size source gets even the blocks of a dimension of one, or it would still need rearranging.
 func (j elementwiseJob) repacked(which int) (rest, pack elementwiseJob) {
 	source, rank := j.sources[which], len(j.out.Shape)
 	extent := source.Shape.Extent()
 	packed := op.Tensor{Name: "packed_" + source.Name, Type: source.Type, Shape: extent[op.MaxRank-rank:]}
 	for i, axis := range j.out.Axes {
-		if extent[axis.Dim] > 1 {
+		if extent[axis.Dim] > 1 || !j.isBroadcast(source) {
 			packed.Axes = append(packed.Axes, axis)
 		} else if i < rank {
 			packed.Axes = append(packed.Axes, op.Axis{Dim: axis.Dim, Step: 1, Size: 1})

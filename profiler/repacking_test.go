@@ -17,6 +17,7 @@ func TestRepackedSources(t *testing.T) {
 		},
 		"pack_src1": {
 			check("binary 2x21x19x23 2x21x19x23 --alg sub --dt u8 --layout acdb:abdc:aBcd16b", "boxed", "REPACKS=1"),
+			check("binary 1x26x7x15 1x26x7x15 --alg sub --dt i8 --layout aBcd32b:acdb:ABcd4b16a4b", "boxed", "REPACKS=1"),
 			check("binary 3x21x7x9 21x7x9 --alg sub --dt bf16 --layout acdb:abx:acdb --post bias", "REPACKS=1"),
 			check("binary 3x21x7x9 21x7x9 --alg sub --dt i8 --layout ABcd16a16b:abx:ABcd16a16b", "REPACKS=1"),
 			check("binary 3x21x7x9 3x21x1x9 --alg sub --dt f16 --layout acdb:aBcd8b:abcd", "boxed", "REPACKS=1"),
