@@ -21,6 +21,8 @@ const (
 	aligned
 )
 
+func (a access) isUnalignedRun() bool { return a == contiguous || a == skewed }
+
 // Addressing says where in a tensor a kernel's positions lie.
 type Addressing interface {
 	Offset(t op.Tensor) string
@@ -78,7 +80,10 @@ func vectorBytes(t op.Type, lanes int64) (bytes int64, inWords bool) {
 // isSkewed reports whether an unaligned vector is worth cutting out of aligned words.
 func (k *Kernel) isSkewed(mode access, t op.Tensor) bool {
 	bytes, inWords := vectorBytes(t.Type, k.lanes)
-	return (mode == contiguous || mode == skewed) && t.Type.Size() <= 2 && inWords || mode == skewed && t.Type.Size() == 4 && bytes == 32
+	if t.Type.Size() == 4 {
+		return mode == skewed && bytes == 32
+	}
+	return mode.isUnalignedRun() && t.Type.Size() <= 2 && inWords
 }
 
 // wholeLoad moves aligned vectors as 8- or 16-byte words where it can: a compiler left to
@@ -87,7 +92,7 @@ func (k *Kernel) wholeLoad(mode access, t op.Tensor, dataType, address string) s
 	switch bytes, inWords := vectorBytes(t.Type, k.lanes); {
 	case k.isSkewed(mode, t):
 		return fmt.Sprintf("LOAD_SKEWED(%s, %d, %s, count)", dataType, bytes, address)
-	case mode == contiguous || mode == skewed:
+	case mode.isUnalignedRun():
 		return fmt.Sprintf("LOAD(%s)", address)
 	case inWords:
 		return fmt.Sprintf("AS(%s, load_%d_bytes(%s))", dataType, bytes, address)

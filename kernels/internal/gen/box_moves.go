@@ -225,9 +225,10 @@ func (s *sharing) consider(edges []edge) {
 	const samples = 4
 	perMove := s.leastPerMove + float64(cyclesPerLookup*extraLookups(edges))/float64(moves)
 	spilling := float64(cyclesPerSpilledByte * max(0, moves*s.toBytes+extraLookups(edges)*bytesPerLookup-s.mostHeld))
-	for sample := int64(0); spilling+moveCycles(moves, warps, s.groupSize, perMove, s.perIdleMove) < s.leastCycles; sample++ {
+	cycles := func() float64 { return spilling + moveCycles(moves, warps, s.groupSize, perMove, s.perIdleMove) }
+	for sample := int64(0); cycles() < s.leastCycles; sample++ {
 		if sample == samples {
-			s.best, s.leastCycles = slices.Clone(edges), spilling+moveCycles(moves, warps, s.groupSize, perMove, s.perIdleMove)
+			s.best, s.leastCycles = slices.Clone(edges), cycles()
 			return
 		}
 		first := sample % warps * warpSize

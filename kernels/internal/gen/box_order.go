@@ -63,7 +63,8 @@ func (b Box) neighboursIn(m image, perRunEnd, perLineEnd float64) neighbours {
 
 // ordered gives the box the order of dimensions in which the cache misses least, and what the misses cost.
 func (b Box) ordered(sources []image, dst image) (Box, float64) {
-	b.slab = b.findSlab(append([]image{dst}, sources...))
+	all := append([]image{dst}, sources...)
+	b.slab = b.findSlab(all)
 	sides := []neighbours{b.neighboursIn(dst, cyclesToFinishRun, cyclesToFinishLine)}
 	if dst.alignment >= b.sector {
 		sides[0] = b.neighboursIn(dst, cyclesToResume, cyclesToResume)
@@ -75,7 +76,7 @@ func (b Box) ordered(sources []image, dst image) (Box, float64) {
 		reads := float64(source.tensors)
 		sides = append(sides, b.neighboursIn(source, reads*cyclesToReadAgain, reads*cyclesToReadAgain))
 	}
-	dims, contending := b.usualOrder(sources, dst)
+	dims, contending := b.usualOrder(all, dst)
 	traffic, least := b.traffic(), math.Inf(1)
 	rereading := traffic * float64(b.reuse.bytes) / float64(b.sourceBytes()+b.dst.bytes) / bytesPerCycle
 	missed := func(boxes int64) float64 {
@@ -83,12 +84,7 @@ func (b Box) ordered(sources []image, dst image) (Box, float64) {
 		return 1 - 1/(1+halfLives*halfLives)
 	}
 	permute(dims[:contending], func() {
-		var apart op.Point
-		boxes := int64(1)
-		for _, dim := range dims {
-			apart[dim], boxes = boxes, boxes*b.countInSlab(dim)
-		}
-		cycles := 0.0
+		apart, cycles := b.apartIn(dims), 0.0
 		for _, n := range sides {
 			cycles += n.runEnds * missed(apart[n.cut])
 			cycles += n.lineEnds * (n.acrossNext*missed(apart[n.next]) + (1-n.acrossNext)*missed(apart[n.cut]*b.countInSlab(n.cut)))
@@ -103,7 +99,7 @@ func (b Box) ordered(sources []image, dst image) (Box, float64) {
 
 // usualOrder lists the dimensions that have several boxes. The first few are those in which neighbours share
 // something: an operand, or sectors where runs end, and then lines.
-func (b Box) usualOrder(sources []image, dst image) (dims []int, contending int) {
+func (b Box) usualOrder(all []image, dst image) (dims []int, contending int) {
 	add := func(axes []op.Axis) {
 		for _, axis := range axes {
 			if b.countAlong(axis.Dim) > 1 && !slices.Contains(dims, axis.Dim) {
@@ -115,7 +111,7 @@ func (b Box) usualOrder(sources []image, dst image) (dims []int, contending int)
 		add([]op.Axis{{Dim: b.reuse.dim}})
 	}
 	for more := range 2 {
-		for _, m := range append([]image{dst}, sources...) {
+		for _, m := range all {
 			add(m.axes[m.inRun-1 : min(m.inRun+more, len(m.axes))])
 		}
 	}

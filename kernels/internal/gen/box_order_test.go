@@ -46,7 +46,7 @@ func TestBoxesFinishABlockOfPicturesBeforeTheNext(t *testing.T) {
 	box, _ := NewBox(problem.Sources, problem.Dst, Widths{16, 16}, Last, nil).Best(Room{LocalBytes: 40 << 10, GroupSize: 512, ComputeUnits: 132})
 	const atOnce = 4 * 132
 	for _, dim := range box.order {
-		if apart := box.apart(dim); apart > atOnce/4 || len(box.order) != 3 {
+		if apart := box.apartIn(box.order)[dim]; apart > atOnce/4 || len(box.order) != 3 {
 			t.Errorf("in the order %v, neighbours in dimension %d run %d boxes apart", box.order, dim, apart)
 		}
 	}

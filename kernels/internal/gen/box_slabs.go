@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"gputop/kernels/internal/ints"
+	"gputop/kernels/op"
 )
 
 // slab is one block of a dimension in which runs end only inside blocks. Boxes share nothing with those of
@@ -45,13 +46,13 @@ func (b Box) numbers() int64 {
 	return b.Count() / along * ints.RoundUp(along, b.countInSlab(b.slab.dim))
 }
 
-// apart is the difference between the numbers of neighbours in a dimension.
-func (b Box) apart(dim int) int64 {
+// apartIn is the difference between the numbers of neighbours, in each dimension of an order.
+func (b Box) apartIn(order []int) (apart op.Point) {
 	boxes := int64(1)
-	for _, earlier := range b.order[:slices.Index(b.order, dim)] {
-		boxes *= b.countInSlab(earlier)
+	for _, dim := range order {
+		apart[dim], boxes = boxes, boxes*b.countInSlab(dim)
 	}
-	return boxes
+	return apart
 }
 
 // number skips the numbers that a thin last slab has no boxes for. Idle groups could not simply return,
@@ -61,7 +62,7 @@ func (b Box) number() string {
 	if b.numbers() == b.Count() {
 		return "(" + group + ")"
 	}
-	along, apart := b.countAlong(b.slab.dim), b.apart(b.slab.dim)
+	along, apart := b.countAlong(b.slab.dim), b.apartIn(b.order)[b.slab.dim]
 	thin := along % b.slab.boxes
 	first := b.Count() / along * (along - thin)
 	return fmt.Sprintf("(%[1]s + (max(%[1]s, (INDEX_T)%[2]d) - %[2]d) / %d * %d)", group, first, apart*thin, apart*(b.slab.boxes-thin))
@@ -72,7 +73,7 @@ func (b Box) corner(dim int) string {
 	if b.countAlong(dim) == 1 {
 		return "0"
 	}
-	inSlab := term{"box", b.apart(dim), b.countInSlab(dim), b.size[dim]}.text(b.numbers())
+	inSlab := term{"box", b.apartIn(b.order)[dim], b.countInSlab(dim), b.size[dim]}.text(b.numbers())
 	if !b.hasSlabsIn(dim) {
 		return inSlab
 	}
