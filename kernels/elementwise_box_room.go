@@ -13,6 +13,8 @@ const (
 	boxGroupSize, boxLocalKiB = 512, gen.UsualLocalBytes >> 10
 	// The same memory serves three groups or two.
 	thirdLocalKiB, halfLocalKiB = 64, 96
+	// meetingLocalKiB is the most with which two groups leave the cache its next step.
+	meetingLocalKiB = 80
 	// driverLocalBytes is room for what a driver adds to a kernel's local memory.
 	driverLocalBytes = 64
 )
@@ -24,19 +26,26 @@ func (b boxing) mostLocalKiB() int64 {
 	return b.device.LocalBytes >> 10
 }
 
-// usualLocalKiB is more for two images of narrow elements, whose runs would be short.
+// wantsMoreRoom reports whether there are two images of narrow elements, whose runs would be short.
+func (b boxing) wantsMoreRoom() bool {
+	return b.device.Has(featureLargeLocal) && b.hasTwoImages() && widestElement(b.streamed()...) <= 2
+}
+
 func (b boxing) usualLocalKiB() int64 {
-	if b.device.Has(featureLargeLocal) && b.hasTwoImages() && widestElement(b.streamed()...) <= 2 {
+	switch {
+	case b.meets && b.device.Has(featureLargeLocal):
+		return meetingLocalKiB
+	case b.wantsMoreRoom() && !b.couldMeet():
 		return thirdLocalKiB
 	}
 	return min(boxLocalKiB, b.mostLocalKiB())
 }
 
 // enlargedIfSlow gives two images half a multiprocessor where their runs then fill sectors. Other gains are lost
-// again, since two groups hide less of each other's waiting than three.
+// again, since two groups hide less of each other's waiting.
 func (b boxing) enlargedIfSlow(usual fitted, searchedLanes []int64) fitted {
 	const margin = 1.1
-	if usual.localKiB != thirdLocalKiB {
+	if !b.wantsMoreRoom() {
 		return usual
 	}
 	toBeat := min(usual.cycles, b.twoPassCycles()) / margin
@@ -49,15 +58,25 @@ func (b boxing) enlargedIfSlow(usual fitted, searchedLanes []int64) fitted {
 	return usual
 }
 
-func (b boxing) tunableLocalKiB(usual int64) int64 {
-	offered := []int64{1, 2, 4, 8, 16, 24, 32, 40, boxLocalKiB, thirdLocalKiB, halfLocalKiB}
-	return b.tunable("BOX_LOCAL_KIB", usual, slices.DeleteFunc(offered, func(kib int64) bool { return kib > b.mostLocalKiB() })...)
+func (b boxing) localKiBs() []int64 {
+	offered := []int64{1, 2, 4, 8, 16, 24, 32, 40, boxLocalKiB, thirdLocalKiB, meetingLocalKiB, halfLocalKiB}
+	offered = slices.DeleteFunc(offered, func(kib int64) bool { return kib > b.mostLocalKiB() })
+	return slices.Compact(slices.Sorted(slices.Values(append(offered, b.usualLocalKiB()))))
 }
 
-func (b boxing) tunableGroupSize() int64 {
+func (b boxing) groupSizes() []int64 { return powersOfTwo(b.device.MaxGroupSize) }
+
+// usualGroupSize lets two groups that meet fill a multiprocessor, unless they need its registers for operands.
+func (b boxing) usualGroupSize(localKiB int64) int64 {
+	most := int64(boxGroupSize)
+	if b.meets && localKiB > thirdLocalKiB && len(b.rest) == 0 {
+		most *= 2
+	}
 	vectorsEach := ints.CeilPowerOfTwo(ints.CeilDiv(b.out.Stored(), b.vectorLanes()*b.device.ComputeUnits))
-	return b.tunable("BOX_GROUP_SIZE", b.groupSize(min(boxGroupSize, max(vectorsEach, 2*fewestVectors))), powersOfTwo(b.device.MaxGroupSize)...)
+	return b.groupSize(min(most, max(vectorsEach, 2*fewestVectors)))
 }
+
+func wordsInFlight(registers int64) int64 { return max(9, registers*3/8-3) }
 
 // mostRegisters keeps an H100's compiler to what leaves room for as many groups as local memory does. Left to itself,
 // it takes too many for some kernels and too few for others. It is 0 where a limit would spill.
@@ -65,11 +84,11 @@ func (b boxing) mostRegisters(box fitted) int64 {
 	switch {
 	case b.device.ComputeCapability != 90:
 		return 0
-	case box.localKiB == halfLocalKiB:
-		return 64
+	case box.localKiB > thirdLocalKiB:
+		return 64 * boxGroupSize / max(box.groupSize, boxGroupSize)
 	case box.localKiB == thirdLocalKiB:
 		return 40
-	case box.InPlace() && b.holdsLittle():
+	case box.meets && len(b.stage.Steps) == 0, box.InPlace() && b.holdsLittle():
 		return 32
 	}
 	return 0

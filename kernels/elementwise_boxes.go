@@ -14,6 +14,8 @@ type boxing struct {
 	elementwiseJob
 	boxed         [2]bool
 	carried, rest []op.Tensor
+	// meets says that two sources share the destination's image.
+	meets bool
 }
 
 func (j elementwiseJob) newBoxing() boxing {
@@ -34,6 +36,8 @@ func (j elementwiseJob) newBoxing() boxing {
 // computing is on the move where it can be: single elements need no unpacking, and a broadcast operand no gathering.
 func (b boxing) computing() gen.Computing {
 	switch {
+	case b.meets:
+		return gen.Meeting
 	case b.onlyCopies():
 		return gen.Copying
 	case len(b.streamed()) == 2 && !slices.ContainsFunc(b.rest, b.changesWithEachMove):
@@ -61,6 +65,11 @@ func (b boxing) changesWithEachMove(operand op.Tensor) bool {
 
 func (b boxing) hasTwoImages() bool { return len(b.carried) == 2 && b.computing() == gen.Last }
 
+// couldMeet needs room for the second source in the results' places, and operands that can be read in the first's order.
+func (b boxing) couldMeet() bool {
+	return b.hasTwoImages() && b.carried[1].Type.Size() <= b.out.Type.Size() && !slices.ContainsFunc(b.rest, b.changesWithEachMove)
+}
+
 // mostComputedLanes is doubled for bytes, which then need fewer addresses. But a chain could not hold them in registers.
 func (b boxing) mostComputedLanes() int64 {
 	usual := b.vectorLanes()
@@ -79,76 +88,37 @@ func (b boxing) widths(lanes int64) gen.Widths {
 	return gen.Widths{Source: lanes, Dst: lanes}
 }
 
-// searchedLanes lists the lengths of the sources' vectors that are worth a search.
-func (b boxing) searchedLanes() []int64 {
-	if widest := widestElement(b.carried...); b.hasTwoImages() || b.computing() == gen.Last && widest == 1 {
-		// Runs may be so short that their images would be mostly the rest of a vector.
-		return []int64{8 / widest, 16 / widest}
-	}
-	return slices.Compact([]int64{b.vectorLanes(), b.mostComputedLanes()})
-}
-
-// fitted is the best box for a room.
-type fitted struct {
-	gen.Box
-	widths              gen.Widths
-	localKiB, groupSize int64
-	cycles              float64
-}
-
-func (b boxing) fit(localKiB, groupSize int64, searchedLanes []int64) (best fitted) {
-	room := gen.Room{LocalBytes: localKiB<<10 - driverLocalBytes, GroupSize: groupSize, ComputeUnits: b.device.ComputeUnits}
-	for i, lanes := range searchedLanes {
-		if box, cycles := gen.NewBox(b.carried, b.out, b.widths(lanes), b.computing(), b.rest).Best(room); i == 0 || cycles < best.cycles {
-			best = fitted{box, b.widths(lanes), localKiB, groupSize, cycles}
-		}
-	}
-	return best
-}
-
-// chooseBox searches only the tunables that are not overridden, and lists them with what it found.
-func (b boxing) chooseBox() (best fitted) {
-	groupSize, lanes := b.tunableGroupSize(), b.searchedLanes()
-	_, hasLanes := b.override("NVECT")
-	if hasLanes {
-		lanes = []int64{b.tunableLanes(lanes[0])}
-	}
-	if _, hasRoom := b.override("BOX_LOCAL_KIB"); hasRoom {
-		best = b.fit(b.tunableLocalKiB(b.usualLocalKiB()), groupSize, lanes)
-	} else {
-		best = b.enlargedIfSlow(b.fit(b.usualLocalKiB(), groupSize, lanes), lanes)
-		b.tunableLocalKiB(best.localKiB)
-	}
-	if !hasLanes {
-		b.tunableLanes(best.widths.Source)
-	}
-	return best
-}
-
 func (j elementwiseJob) planBoxes() {
 	b := j.newBoxing()
 	box := b.chooseBox()
 	if b.planInTwoPasses(box.cycles) {
 		return
 	}
+	b.meets = box.meets
 
 	k, reads, images := gen.New(1), gen.Addressing(box.Moves()), "box_on_the_move.cl"
-	if b.computing().OnVectors() {
+	registers := b.mostRegisters(box)
+	if b.meets {
+		k, images = gen.New(box.Fetched(0).Source), "box_meeting.cl"
+		k.Define(gen.FromVariant, "WORDS_IN_FLIGHT", wordsInFlight(registers))
+	} else if b.computing().OnVectors() {
 		k, reads, images = gen.New(box.widths.Dst), box.Lines(j.out), "box_in_place.cl"
 	}
 	for i, through := range b.boxed {
 		if through {
-			k.WordLoader(sourceNames[i], j.sources[i], box.widths)
+			k.WordLoader(sourceNames[i], j.sources[i], box.Fetched(i))
 		}
 	}
 	k.WordStorer(j.out, box.widths.Dst)
 	k.DefineBox(box.Box, box.groupSize)
 	k.Define(gen.FromVariant, "COMPUTES_FIRST", b.computing() == gen.First)
 	k.Define(gen.FromVariant, "COMPUTES_MOVING", b.computing() == gen.OnTheMove)
+	if b.meets || b.couldMeet() {
+		k.Define(gen.FromVariant, "SOURCES_MEET", b.meets)
+	}
 	k.Define(gen.FromVariant, "BOX_LOCAL_KIB", box.localKiB)
 	k.Define(gen.FromVariant, "BOX_GROUP_SIZE", box.groupSize)
 	k.Define(gen.FromVariant, "READS_WHOLE_LINES", true)
-	registers := b.mostRegisters(box)
 	k.Define(gen.FromVariant, "CAPS_REGISTERS", registers > 0)
 	if registers > 0 {
 		j.launch.BuildOptions = fmt.Sprint("-cl-nv-maxrregcount=", registers)

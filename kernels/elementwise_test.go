@@ -51,7 +51,7 @@ func TestEverySourceInAnotherLayoutIsBoxed(t *testing.T) {
 
 func TestSourcesAreRepackedWhereThatPays(t *testing.T) {
 	for problem, want := range map[string]int{
-		"1024x101x99x105 1024x101x99x105 --layout abcd:abdc:acdb --dt i8":  2,
+		"111x301x203x157 111x301x203x157 --layout abcd:abdc:acdb --dt i8":  2,
 		"6114x56x56x56 6114x56x56x56 --layout abcd:abdc:acdb --dt i8":      1,
 		"256x101x99x105 256x101x99x105 --layout abcd:abdc:acdb":            1,
 		"1x101x99x105 1x101x99x105 --layout abcd:abdc:acdb --dt i8":        1,
@@ -93,15 +93,16 @@ func TestBoxesReadOddPicturesInWholeVectors(t *testing.T) {
 	}
 }
 
-func TestTwoImagesGetMoreRoomOnlyWhereItsProbeBuilt(t *testing.T) {
+func TestTwoSourcesGetMoreRoomOnlyWhereItsProbeBuilt(t *testing.T) {
 	for _, c := range []struct {
 		shape, flags string
 		info         device.Info
 		kib, limit   string
 	}{
-		{"749x255x75x75", "ABcd16a16b:acdb:abcd --dt i8", hopper, "64", "40"}, {"749x255x75x75", "ABcd16a16b:acdb:abcd --dt i8", ampere, "48", ""},
+		{"749x255x75x75", "ABcd16a16b:acdb:abcd --dt i8", hopper, "80", "32"}, {"749x255x75x75", "ABcd16a16b:acdb:abcd --dt i8", ampere, "48", ""},
+		{"749x255x75x75", "ABcd16a16b:acdb:abcd --dt i8:f16:i8", hopper, "64", "40"},
 		{"187x255x75x75", "ABcd16a16b:acdb:abcd", hopper, "48", ""}, {"749x255x75x75", "acdb:abcd:abcd --dt i8", hopper, "48", "32"},
-		{"64x256x256x256", "abcd:abdc:acdb --dt i8", hopper, "96", "64"}, {"511x101x99x105", "abcd:abdc:acdb --dt f16", hopper, "64", "40"},
+		{"64x256x256x256", "abcd:abdc:acdb --dt i8", hopper, "96", "64"}, {"511x101x99x105", "abcd:abdc:acdb --dt f16 --post bias", hopper, "80", "64"},
 		{"64x256x256x256", "ABcd16a16b:acdb:abcd --dt i8", gpu, "48", ""},
 	} {
 		problem := fmt.Sprintf("binary %[1]s %[1]s --alg add --layout %s", c.shape, c.flags)
@@ -113,6 +114,23 @@ func TestTwoImagesGetMoreRoomOnlyWhereItsProbeBuilt(t *testing.T) {
 	_, err := tryPlan(t, "reorder 9x100x10001 --layout abc:acb", gpu, true, Options{Overrides: []jit.Macro{{Name: "BOX_LOCAL_KIB", Value: "64"}}})
 	if err == nil || !strings.Contains(err.Error(), "BOX_LOCAL_KIB must be one of") {
 		t.Errorf("64 KiB on a device that has 48: %v", err)
+	}
+}
+
+func TestSourcesMeetWhereTwoImagesWouldHoldShortRuns(t *testing.T) {
+	for flags, want := range map[string]bool{
+		"abcd:abdc:acdb --dt f16":              true,
+		"abcd:abdc:acdb --dt i8 --post bias":   true,
+		"abcd:abdc:acdb --dt f32:i8:f16":       true,
+		"aBcd8b:aBcd32b:acdb --dt f16":         false,
+		"abcd:abdc:acdb --dt i8:f32:f16":       false,
+		"abcd:abdc:acdb --dt f32 --post add":   false,
+		"abcd:abdc:acdb --dt f32 --post sum:1": false,
+	} {
+		main := plan(t, "binary 255x101x99x105 255x101x99x105 --alg add --layout "+flags, hopper, Options{}).main()
+		if got := strings.Contains(main.Source.Text, "scatter_second"); got != want {
+			t.Errorf("%s: the sources meet: %t", flags, got)
+		}
 	}
 }
 
@@ -154,6 +172,9 @@ func TestBoxesFitLocalMemoryAndFillTheDevice(t *testing.T) {
 				if main.macros("MOVES_QUADS SRC0_TILED SRC1_TILED") == "1 1 0" {
 					images = oneInPlace
 				}
+				if source == 0 {
+					images = func(_, second, dst int64) int64 { return second + dst }
+				}
 				if bytes := images(source, second, dst) * lanes * main.Output.Type.Size(); bytes >= small.LocalBytes || main.Grid.Groups < small.ComputeUnits*3/4 {
 					t.Errorf("%s: %d groups take %d bytes each", problem, main.Grid.Groups, bytes)
 				}
@@ -186,9 +207,9 @@ func TestBoxesShareFewSectors(t *testing.T) {
 
 func TestBoxesSuitTheirVectorsToTheirRuns(t *testing.T) {
 	for problem, want := range map[string]string{
-		"reorder 1024x1023x1025 --layout abc:acb --dt i8":                         "16",
-		"binary 256x101x99x105 256x101x99x105 --alg add --layout abcd:abdc:acdb":  "2",
-		"binary 285x100x97x97 285x100x97x97 --alg add --layout acdb:aBcd16b:abcd": "4",
+		"reorder 1024x1023x1025 --layout abc:acb --dt i8":                                   "16",
+		"binary 256x101x99x105 256x101x99x105 --alg add --layout abcd:abdc:acdb --post add": "2",
+		"binary 285x100x97x97 285x100x97x97 --alg add --layout acdb:aBcd16b:abcd":           "4",
 	} {
 		if got := plan(t, problem, gpu, Options{}).main().macros("NVECT"); got != want {
 			t.Errorf("%s: NVECT is %s, want %s", problem, got, want)

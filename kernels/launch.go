@@ -79,7 +79,7 @@ func (p *planner) buildOptions() string {
 	}
 	if p.device.Platform == "Oclgrind" {
 		// It cannot interpret what LLVM leaves of an inlined restrict parameter.
-		options += " -Drestrict="
+		options += " -Drestrict= -DON_OCLGRIND"
 	}
 	return options
 }
@@ -112,13 +112,18 @@ func (p *planner) lenientTunable(name string, usual int64, allowed ...int64) (va
 	if !slices.Contains(allowed, usual) {
 		allowed = slices.Sorted(slices.Values(append(allowed, usual)))
 	}
-	text, overridden := p.override(name)
-	value, err := strconv.ParseInt(text, 10, 64)
-	if valid = err == nil && slices.Contains(allowed, value); !valid {
-		value = usual
-	}
+	value, valid = p.tuned(name, usual, allowed)
 	p.plan.Tunables = append(p.plan.Tunables, Tunable{name, value, allowed})
-	return value, valid || !overridden
+	return value, valid
+}
+
+// tuned is a tunable's value, for a search that lists it afterwards.
+func (p *planner) tuned(name string, usual int64, allowed []int64) (value int64, valid bool) {
+	text, overridden := p.override(name)
+	if value, err := strconv.ParseInt(text, 10, 64); err == nil && slices.Contains(allowed, value) {
+		return value, true
+	}
+	return usual, !overridden
 }
 
 func upTo(most int64) (all []int64) {

@@ -18,7 +18,8 @@ import (
 type boxCase struct{ problem, path string }
 
 func (c boxCase) request() profiler.Request {
-	return fusedOnly(check(c.problem, "boxed", "BOX_LOCAL_KIB=8", "BOX_GROUP_SIZE=64"))
+	meets := map[bool]string{true: "1", false: "0"}[slices.Contains(meetingCases, c)]
+	return fusedOnly(check(c.problem, "boxed", "BOX_LOCAL_KIB=8", "BOX_GROUP_SIZE=64", "SOURCES_MEET="+meets))
 }
 
 var boxCases = []boxCase{
@@ -103,7 +104,7 @@ func holds(t *testing.T, fact string, kernel profiler.Kernel) bool {
 func TestEachPathThroughBoxes(t *testing.T) {
 	oneUnit := testDevice(t)
 	oneUnit.Type, oneUnit.ComputeUnits = device.GPU, 1
-	for _, c := range boxCases {
+	for _, c := range slices.Concat(boxCases, meetingCases) {
 		outline, _, err := profiler.Outline(c.request(), oneUnit)
 		if err != nil {
 			t.Fatal(err)
@@ -158,7 +159,7 @@ func TestRandomBytesAmongBlockedLayouts(t *testing.T) {
 		shape, first, dst := op.Shape{1 + d.Int64N(20), 2 + d.Int64N(70), 2 + d.Int64N(7), 2 + d.Int64N(19)}, layout(), layout()
 		problem := fmt.Sprintf("binary %[1]s %[1]s --alg sub --dt i8:u8:%s --layout %s:%s:%s", shape, d.pick("i8", "i8", "f16", "f32"), first, layout(), dst)
 		if first != dst {
-			requests = append(requests, fusedOnly(check(problem+d.pick("", d.chain(shape)), "boxed", "BOX_LOCAL_KIB="+d.pick("4", "16"))))
+			requests = append(requests, fusedOnly(check(problem+d.pick("", d.chain(shape)), "boxed", "SOURCES_MEET=0", "BOX_LOCAL_KIB="+d.pick("4", "16"))))
 		}
 	}
 	verifyEach(t, requests, nil)
@@ -173,7 +174,7 @@ func TestRandomBlocksOfPictures(t *testing.T) {
 		layouts := []string{"abcd", d.pick("acdb", "aBcd8b", "ABcd4a4b"), d.pick("ABcd16a16b", "ABcd32a16b", "ABcd8a8b")}
 		d.Shuffle(len(layouts), func(i, j int) { layouts[i], layouts[j] = layouts[j], layouts[i] })
 		problem := fmt.Sprintf("binary %[1]s %[1]s --alg sub --dt %s --layout %s", shape, d.pick("i8", "f16"), strings.Join(layouts, ":"))
-		requests = append(requests, fusedOnly(check(problem, "boxed", "REPACKS=0", "BOX_LOCAL_KIB="+d.pick("4", "8"))))
+		requests = append(requests, fusedOnly(check(problem, "boxed", "REPACKS=0", "SOURCES_MEET="+d.pick("0", "0", "1"), "BOX_LOCAL_KIB="+d.pick("4", "8"))))
 	}
 	verifyEach(t, requests, nil)
 }

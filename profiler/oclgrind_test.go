@@ -3,6 +3,7 @@ package profiler_test
 import (
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -65,9 +66,9 @@ func TestCleanUnderOclgrind(t *testing.T) {
 		check("reorder 4x16x3x3 --layout aBcd16b:abcd --dt i8"),
 	)
 	for range *cases / 2 {
-		requests = append(requests, d.rearrangement(3000))
+		requests = append(requests, d.rearrangement(3000), d.meeting(3000))
 	}
-	for _, c := range boxCases {
+	for _, c := range slices.Concat(boxCases, meetingCases) {
 		requests = append(requests, c.request())
 	}
 	for _, request := range requests {

@@ -40,7 +40,7 @@ INLINE bool find_task(uint done, uint item, uint runs, uint places, task_t *task
 #define OF_RUN(side, offset, type) \
   (task.first % side##_PERIOD ? side##_##offset((type)(task.first + task.later)) : side##_##offset((type)task.first) + side##_##offset((type)task.later))
 
-#define SKEW(side) (side##_ALIGNMENT < NVECT ? (uint)(side##_BOX_AT(box) % NVECT) : 0)
+#define SKEW(side) (side##_ALIGNMENT < NVECT ? PLACE_IN(NVECT, side##_BOX_AT(box)) : 0)
 
 // A box may reach past a source's edge. What it reads there is never stored, so for a run that is not needed
 // it reads the first vector, which stays in the cache.
@@ -65,7 +65,7 @@ INLINE bool find_task(uint done, uint item, uint runs, uint places, task_t *task
 #if MOVES_QUADS
 // Four bytes are written as one word, so a run lies up to three early in the destination's image.
 #define QUAD_TO(side, image) ((__local uint *)(image) + (SKEW(DST) + side##_ITEM_TO(item) + side##_MOVE_TO(move) % 4) / 4)[side##_MOVE_TO(move) / 4]
-#define EARLY_BY(start) (DST_ALIGNMENT < 4 ? (uint)(start) % 4 : 0)
+#define EARLY_BY(start) (DST_ALIGNMENT < 4 ? PLACE_IN(4, start) : 0)
 
 #if DST_NVECT == 16
 typedef uint4 quads_t;

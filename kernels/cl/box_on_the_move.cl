@@ -12,6 +12,8 @@ typedef struct {
   DST_WORDS_T dst[DST_IMAGE_VECTORS];
 } images_t;
 
+#include "box_results.cl"
+
 #define COMPUTE_MOVE(result)                                                      \
   sources_t sources = load_sources(SOURCE_ARGS, box, move, 1);                    \
   LEAD_OF(sources) = MOVED_FROM(SRC, ELEMENTS(LEAD, images->src), TYPE_OF(LEAD)); \
@@ -26,8 +28,7 @@ INLINE void carry(__local images_t *images, INDEX_T box, uint item, SOURCE_PARAM
   if (item < SRC_BUSY_ITEMS) {
     FILL_FROM_LEAD(images->src);
   }
-  // Nothing moves into the destination's padding. A box of quads has none.
-  if (DST_HAS_PADDING(box)) FOR_EACH_TASK(1, DST_IMAGE_VECTORS, BOX_GROUP_SIZE) images->dst[task.place] = 0;
+  clear_padding(images, box, item);
   barrier(CLK_LOCAL_MEM_FENCE);
 
 #if MOVES_QUADS
@@ -49,10 +50,4 @@ INLINE void carry(__local images_t *images, INDEX_T box, uint item, SOURCE_PARAM
     FOR_EACH_IN_FLIGHT if (HAS_MOVE(SRC)) MOVED_TO(SRC, ELEMENTS(DST, images->dst)) = results[i];
   }
 #endif
-}
-
-// Writes an aligned vector, or one element if count is 1.
-INLINE void write_out(__local images_t *images, uint slot, uint early, INDEX_T at, int count, SOURCE_PARAMS, __global DST_DATA_T *restrict dst FUSED_OPS_PARAMS) {
-  if (count == NVECT) STORE_DST_WORDS(VECTOR_AT(DST, images->dst, DST_WORDS_T), dst + at);
-  else dst[at] = ELEMENTS(DST, images->dst)[slot - early];
 }

@@ -4,8 +4,8 @@
 // elements, and in the destination as DST_RUNS of DST_RUN. Aligned vectors fill an image of the
 // first in local memory, single elements move to an image of the second, and aligned vectors leave
 // it. So global memory sees only whole vectors, and moves lie constant distances apart.
-// box_on_the_move.cl or box_in_place.cl comes first, and supplies carry and write_out. In the latter,
-// or with MOVES_QUADS, both images take the same memory in turn.
+// box_on_the_move.cl, box_in_place.cl or box_meeting.cl comes first, and supplies carry and write_out. In
+// the second, or with MOVES_QUADS, both images take the same memory in turn. The third has no source's image.
 //
 // A destination's run is part of a line of DST_LINE. Past DST_OWN it is a halo, which overlaps
 // the next box. A box with a halo writes the sectors that start in its own part.
@@ -41,7 +41,7 @@ void rearrange(SOURCE_PARAMS, __global DST_DATA_T *restrict dst FUSED_OPS_PARAMS
     const INDEX_T at = (DST_ALIGNMENT < DST_SECTOR ? (start + DST_SECTOR - 1) & -DST_SECTOR : start) + task.place * DST_NVECT - head * DST_SECTOR;
     const uint along = at - start;  // It wraps where the vector starts before the run.
     const bool own_sector = !HAS_HALO || DST_OWN % DST_SECTOR == 0 || (int)(along - task.place * DST_NVECT % DST_SECTOR) < DST_OWN;
-    // -along lies as far into a word as start, from which LLVM may make 2-bit sums that Oclgrind gets wrong.
+    // -along lies as far into a word as start.
     if (along < last_vector_end && own_sector && DST_HAS_RUN(box, task.first + task.later))
       write_out(&images, dst_skew + OF_RUN(DST, RUN_SLOT, uint) + along, EARLY_BY(-along), at, DST_NVECT, SOURCE_ARGS, dst FUSED_OPS_ARGS);
   }

@@ -22,6 +22,13 @@
 #define PASTE(a, b, c) PASTE_(a, b, c)
 #define CEIL_DIV(a, b) (((a) + (b) - 1) / (b))
 
+// LLVM turns such remainders into sums of a few bits, which Oclgrind gets wrong. A built-in function hides them.
+#ifdef ON_OCLGRIND
+#define PLACE_IN(power_of_two, at) bitselect(0u, (uint)(at), (power_of_two) - 1u)
+#else
+#define PLACE_IN(power_of_two, at) ((uint)(at) % (power_of_two))
+#endif
+
 #if LANES == 1
 #define VEC(type) type
 #define LOAD(from) (*(from))
@@ -62,6 +69,11 @@ INLINE int lanes_before(INDEX_T at, INDEX_T end) {
 #endif
 
 #if PTX_ARCH
+INLINE uint load_4_bytes(__global const void *from) {
+  uint x;
+  asm(READ_ONLY_LOAD ".u32 %0,[%1];" : "=r"(x) : "l"(from));
+  return x;
+}
 INLINE uint2 load_8_bytes(__global const void *from) {
   uint x, y;
   asm(READ_ONLY_LOAD ".v2.u32 {%0,%1},[%2];" : "=r"(x), "=r"(y) : "l"(from));
@@ -111,6 +123,7 @@ INLINE uint8 load_32_skewed_bytes(__global const void *from, int wanted) {
 #define LOAD_SKEWED(type, bytes, from, count) AS(type, PASTE(load_, bytes, _skewed_bytes)(from, (count) * (int)sizeof(type)))
 #else
 #define LOAD_SKEWED(type, bytes, from, count) LOAD(from)
+INLINE uint load_4_bytes(__global const void *from) { return *(__global const uint *)from; }
 INLINE uint2 load_8_bytes(__global const void *from) { return *(__global const uint2 *)from; }
 INLINE uint4 load_16_bytes(__global const void *from) { return *(__global const uint4 *)from; }
 INLINE void store_8_bytes(uint2 v, __global void *to) { *(__global uint2 *)to = v; }

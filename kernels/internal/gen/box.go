@@ -25,6 +25,8 @@ const (
 	First
 	// Last carries each source to the destination's layout, and computes on vectors there.
 	Last
+	// Meeting fetches two sources word by word, and computes where they meet in the destination's image. They have none of their own.
+	Meeting
 )
 
 // OnVectors reports whether the moves only carry elements to or from a computation on vectors.
@@ -41,7 +43,8 @@ type side struct {
 	// An element takes bytes in the tensors that the side stands for, and imageBytes in its image.
 	tensors, bytes, imageBytes int64
 	// seams are the breaks in the stride of a spliced axis.
-	seams []seam
+	seams    []seam
+	isSecond bool
 }
 
 // Box is the part of a tensor that one work-group carries from its sources' layouts into the
@@ -78,13 +81,14 @@ func NewBox(sources []op.Tensor, dst op.Tensor, widths Widths, computing Computi
 		dst: sideOf(dst), extent: dst.Shape.Extent(), computing: computing,
 		lanes: widths.Source, dstLanes: widths.Dst, sector: max(widths.Dst, SectorBytes/dst.Type.Size()),
 	}
-	for _, source := range sources {
+	for i, source := range sources {
 		b.sources = append(b.sources, sideOf(source))
+		b.sources[i].isSecond = i > 0
 	}
 	switch computing {
 	case First:
 		b.sources = []side{{axes: b.sources[0].axes, tensors: 2, bytes: b.sourceBytes(), imageBytes: b.dst.bytes}}
-	case OnTheMove:
+	case OnTheMove, Meeting:
 		b.operands = operands
 	}
 	for dim := range b.size {
@@ -135,6 +139,15 @@ func (s side) block(dim int) int64 {
 func (b Box) covered(dim int) int64 { return b.dst.covered(dim) }
 
 func (b Box) isPadded(dim int) bool { return b.covered(dim) > b.extent[dim] }
+
+func (b Box) hasPadding() bool {
+	for dim := range b.extent {
+		if b.isPadded(dim) {
+			return true
+		}
+	}
+	return false
+}
 
 func (s side) covered(dim int) int64 {
 	covered := int64(1)

@@ -59,16 +59,23 @@ func (b Box) traffic() float64 {
 }
 
 // cost is a box's cycles in a multiprocessor, besides its moves, and in the memory.
-type cost struct{ vectors, fetching, memory float64 }
+type cost struct {
+	vectors, fetching, memory float64
+	// These weigh its moves, and what the order of the boxes loses in the cache.
+	exposed, perMiss float64
+}
 
 // with adds the moves. The two sides overlap, but not wholly.
 func (c cost) with(moves float64) float64 {
-	working := max(c.vectors+exposedMoves*moves, c.fetching)
+	working := max(c.vectors+c.exposed*moves, c.fetching)
 	return math.Sqrt(math.Hypot(working*working, c.memory*c.memory))
 }
 
 func (b Box) costOf(sources []image, dst image, groupSize int64) cost {
-	c := cost{vectors: b.passCycles(sources, dst, groupSize), memory: b.memoryCycles(sources, dst)}
+	if b.computing == Meeting {
+		return b.meetingCost(dst)
+	}
+	c := cost{vectors: b.passCycles(sources, dst, groupSize), memory: b.memoryCycles(sources, dst), exposed: exposedMoves, perMiss: 1}
 	c.vectors += cyclesToAddressRun*float64(dst.runs) + b.cacheCycles(sources, dst)
 	if b.computing == Last && b.reuse.bytes > 0 {
 		c.vectors += cyclesPerOperandRun * float64(dst.runs)

@@ -26,7 +26,11 @@ type image struct {
 
 func (b Box) images() (sources []image, dst image) {
 	for _, source := range b.sources {
-		sources = append(sources, b.imageOf(source))
+		m := b.imageOf(source)
+		if b.computing == Meeting {
+			m = m.unimaged()
+		}
+		sources = append(sources, m)
 	}
 	dst = b.imageOf(b.dst)
 	// Writes are counted from a sector's start, so that a warp's seldom straddle one.

@@ -43,6 +43,7 @@ func (k *Kernel) DefineBox(b Box, groupSize int64) {
 			unpadded = append(unpadded, fmt.Sprintf("%s + %d <= %d", b.corner(dim), b.size[dim]+b.halo[dim], extent))
 		}
 	}
+	k.Define(FromLayout, "DST_IS_PADDED", b.hasPadding())
 	k.Define(FromLayout, "DST_HAS_PADDING(box)", "(!"+allOf(unpadded)+")")
 }
 

@@ -24,7 +24,12 @@ type Moves struct{ box Box }
 // Moves needs DefineBox's macros.
 func (b Box) Moves() Moves { return Moves{b} }
 
-func (Moves) accessTo(op.Tensor, int64) access { return repeated }
+func (Moves) accessTo(_ op.Tensor, lanes int64) access {
+	if lanes > 1 {
+		return gathered
+	}
+	return repeated
+}
 
 func (Moves) gatheringOf(op.Tensor, int64) (gathering, bool) { return gathering{}, false }
 
@@ -32,7 +37,7 @@ func (Moves) gatheringOf(op.Tensor, int64) (gathering, bool) { return gathering{
 func (m Moves) Offset(t op.Tensor) string {
 	var parts []string
 	for joined, joinedExtent := range m.box.extent {
-		place := fmt.Sprintf("SRC_MOVE_PLACE%d(row, THIS_ITEM, (uint)col)", joined)
+		place := fmt.Sprintf("SRC_MOVE_PLACE%d(row, THIS_ITEM, (uint)(col))", joined)
 		var terms []term
 		for dim, extent := range t.Shape.Extent() {
 			part, axes := m.box.parts[dim], axesOf(t, dim)

@@ -24,17 +24,12 @@ func (b Box) carriesBytes() bool {
 	if b.computing.OnVectors() {
 		return b.lanes >= fewestQuadLanes && b.dstLanes >= quad && !slices.ContainsFunc(b.sources, func(s side) bool { return s.imageBytes > 1 })
 	}
-	return b.lanes >= fewestQuadLanes && b.dst.bytes == 1
+	return b.computing != Meeting && b.lanes >= fewestQuadLanes && b.dst.bytes == 1
 }
 
 // couldShiftQuads reports whether the destination's runs, which may start at any byte, have one stride in every source.
 func (b Box) couldShiftQuads() bool {
-	for dim := range b.extent {
-		if b.isPadded(dim) {
-			return false
-		}
-	}
-	return b.carriesBytes() && b.cut(b.dst.axes) == 0 && b.block(b.dst.axes[0].Dim) == 1
+	return !b.hasPadding() && b.carriesBytes() && b.cut(b.dst.axes) == 0 && b.block(b.dst.axes[0].Dim) == 1
 }
 
 // hasAlignedQuads reports whether each word of the destination's image holds four neighbours with one stride in every
@@ -56,7 +51,7 @@ func (b Box) readsQuads(source side) bool {
 // splitQuads takes the neighbours that one work-item must move out of a run's edge.
 func splitQuads(run edge) (within, across edge) {
 	within, across = run, run
-	within.size, within.isQuad = quad, true
+	within.size, within.isInWord = quad, true
 	across.step, across.size, across.from, across.to = quad, ints.CeilDiv(run.size, quad), run.from*quad, quad
 	return within, across
 }

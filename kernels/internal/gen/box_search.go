@@ -47,8 +47,8 @@ func (b Box) weigh(room Room) (c *candidate, fits bool) {
 	c = &candidate{cost: b.costOf(sources, dst, room.GroupSize), turns: float64(ints.CeilDiv(b.Count(), room.ComputeUnits))}
 	var misses float64
 	c.Box, misses = b.ordered(sources, dst)
-	c.memory += misses
-	c.least = c.turns * c.with(b.leastMoveCycles(room.GroupSize))
+	c.memory += c.perMiss * misses
+	c.least = c.turns * c.with(b.leastMoveCycles(sources, room.GroupSize))
 	return c, true
 }
 

@@ -36,17 +36,19 @@ func (k *Kernel) defineWords(name string, t op.Type, lanes int64) (bytes int64, 
 // NAME_DST_WORDS_T holds as much of the source as goes into one of the destination's vectors.
 func (k *Kernel) WordLoader(name string, source op.Tensor, widths Widths) {
 	prefix := strings.ToUpper(name)
-	whole := fmt.Sprintf("*(__global const %s_WORDS_T *)(data + at)", prefix)
-	if bytes, inWords := k.defineWords(name, source.Type, widths.Source); inWords {
-		whole = fmt.Sprintf("load_%d_bytes(data + at)", bytes)
+	whole := fmt.Sprintf("*(__global const %s_WORDS_T *)from", prefix)
+	if bytes, inWords := k.defineWords(name, source.Type, widths.Source); inWords || bytes == 4 {
+		whole = fmt.Sprintf("load_%d_bytes(from)", bytes)
 	}
 	k.Define(FromTypes, prefix+"_DST_WORDS_T", wordsType(source.Type, widths.Dst))
 	k.Define(FromLayout, prefix+"_ELEMENTS", source.Stored())
+	k.Define(FromVariant, prefix+"_WORDS_LANES", widths.Source)
+	k.Line("INLINE %[1]s_WORDS_T read_%[2]s_words(__global const %[1]s_DATA_T *from) { return %[3]s; }", prefix, name, whole)
 	k.Line("INLINE %[1]s_WORDS_T load_%[2]s_words(__global const %[1]s_DATA_T *data, INDEX_T at) {", prefix, name)
-	k.Line("  at = min(at, (INDEX_T)((%s_ELEMENTS - 1) / NVECT * NVECT));", prefix)
-	k.Line("  if (PTX_ARCH || %[1]s_ELEMENTS %% NVECT == 0 ? 1 : at + NVECT <= %[1]s_ELEMENTS) return %[2]s;", prefix, whole)
-	k.Line("  union { %[1]s_WORDS_T all; %[1]s_DATA_T lane[NVECT]; } x;", prefix)
-	k.Line("  UNROLL for (int i = 0; i < NVECT; i++) x.lane[i] = at + i < %s_ELEMENTS ? data[at + i] : 0;", prefix)
+	k.Line("  at = min(at, (INDEX_T)((%[1]s_ELEMENTS - 1) / %[1]s_WORDS_LANES * %[1]s_WORDS_LANES));", prefix)
+	k.Line("  if (PTX_ARCH || %[1]s_ELEMENTS %% %[1]s_WORDS_LANES == 0 ? 1 : at + %[1]s_WORDS_LANES <= %[1]s_ELEMENTS) return read_%[2]s_words(data + at);", prefix, name)
+	k.Line("  union { %[1]s_WORDS_T all; %[1]s_DATA_T lane[%[1]s_WORDS_LANES]; } x;", prefix)
+	k.Line("  UNROLL for (int i = 0; i < %[1]s_WORDS_LANES; i++) x.lane[i] = at + i < %[1]s_ELEMENTS ? data[at + i] : 0;", prefix)
 	k.Line("  return x.all;")
 	k.Line("}\n")
 }
