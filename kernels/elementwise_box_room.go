@@ -35,7 +35,7 @@ func (b boxing) usualLocalKiB() int64 {
 	switch {
 	case b.meets && b.device.Has(featureLargeLocal):
 		return meetingLocalKiB
-	case b.wantsMoreRoom() && !b.couldMeet():
+	case b.wantsMoreRoom():
 		return thirdLocalKiB
 	}
 	return min(boxLocalKiB, b.mostLocalKiB())
