@@ -48,7 +48,7 @@ func (b boxing) enlargedIfSlow(usual fitted, searchedLanes []int64) fitted {
 	if !b.wantsMoreRoom() {
 		return usual
 	}
-	toBeat := min(usual.cycles, b.twoPassCycles()) / margin
+	toBeat := min(usual.cycles, b.twoPassCycles(usual)) / margin
 	if toBeat < b.streamingCycles(0) {
 		return usual
 	}

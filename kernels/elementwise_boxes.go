@@ -91,7 +91,7 @@ func (b boxing) widths(lanes int64) gen.Widths {
 func (j elementwiseJob) planBoxes() {
 	b := j.newBoxing()
 	box := b.chooseBox()
-	if b.planInTwoPasses(box.cycles) {
+	if b.planInTwoPasses(box) {
 		return
 	}
 	b.meets = box.meets

@@ -10,7 +10,7 @@ import (
 const (
 	// launchCycles is about 4 microseconds.
 	launchCycles = 7000
-	// The boxes' model overstates what short runs cost, so two passes must beat it by this much.
+	// The model of two images overstates what short runs cost, so two passes must beat it by this much.
 	twoPassMargin = 1.1
 	// fewestForRepacking is the size of a result from which gathering a source takes longer than a launch.
 	fewestForRepacking = 1 << 24
@@ -78,15 +78,20 @@ func (b boxing) streamingCycles(bytes int64) float64 {
 	return gen.StreamingCycles(bytes, b.device.ComputeUnits)
 }
 
-func (b boxing) twoPassCycles() float64 {
+// twoPassCycles is on the scale of a rival's cycles.
+func (b boxing) twoPassCycles(rival fitted) float64 {
 	_, pack := b.repacked(b.narrowerSource())
-	return twoPassMargin*b.streamingCycles(2*pack.out.Bytes()) + launchCycles
+	cycles := b.streamingCycles(2 * pack.out.Bytes())
+	if !rival.meets {
+		cycles *= twoPassMargin
+	}
+	return cycles + launchCycles
 }
 
 // planInTwoPasses moves more bytes than one box for both sources. But where three layouts each have
 // another innermost axis, such a box holds only short runs of each.
-func (b boxing) planInTwoPasses(boxCycles float64) (planned bool) {
-	if !b.hasTwoImages() || !b.repacks(b.twoPassCycles() < boxCycles) {
+func (b boxing) planInTwoPasses(box fitted) (planned bool) {
+	if !b.hasTwoImages() || !b.repacks(b.twoPassCycles(box) < box.cycles) {
 		return false
 	}
 	rest, pack := b.repacked(b.narrowerSource())

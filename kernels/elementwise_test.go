@@ -68,6 +68,13 @@ func TestSourcesAreRepackedWhereThatPays(t *testing.T) {
 	}
 }
 
+// On an H100 these sources meet at 0.53 of a copy's bandwidth, and two passes give 0.6.
+func TestTwoPassesBeatASlowMeeting(t *testing.T) {
+	if got := len(plan(t, "binary 60x273x211x312 60x273x211x312 --alg add --layout abdc:acdb:abcd --dt i8", hopper, Options{}).Launches); got != 2 {
+		t.Errorf("%d launches, want 2", got)
+	}
+}
+
 func TestMovesComputeOnlyWhereTheyShareOperands(t *testing.T) {
 	for problem, want := range map[string]string{
 		"acdb:abcd --post add:96x1x1": "1", "acdb:abcd --post add:56x56": "1", "acdb:ABcd4a4b --post add:96x56x56": "1",
