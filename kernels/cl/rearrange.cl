@@ -50,9 +50,9 @@ void rearrange(SOURCE_PARAMS, __global DST_DATA_T *restrict dst FUSED_OPS_PARAMS
   // A ragged end shares its vector with another run, and goes element by element.
   UNROLL_ON_GPU for (int at_end = 0; at_end < 2; at_end++) if (at_end ? ends_ragged : starts_ragged) FOR_EACH_TASK(DST_RUNS, DST_NVECT, BOX_GROUP_SIZE) {
     const INDEX_T start = dst_box + OF_RUN(DST, RUN_AT, INDEX_T);
-    const int first_vector = (uint)-start % (starts_ragged ? DST_NVECT : DST_SECTOR);
-    const int end = HAS_HALO ? min(length, DST_OWN + (uint)-(start + DST_OWN) % DST_SECTOR) : length;
-    const int along = task.place + (at_end ? end - (uint)(start + end) % DST_NVECT : 0);
+    const int first_vector = PLACE_IN(starts_ragged ? DST_NVECT : DST_SECTOR, -start);
+    const int end = HAS_HALO ? min(length, DST_OWN + PLACE_IN(DST_SECTOR, -(start + DST_OWN))) : length;
+    const int along = task.place + (at_end ? end - PLACE_IN(DST_NVECT, start + end) : 0);
     if (along < end && (along >= first_vector) == at_end && DST_HAS_RUN(box, task.first + task.later))
       write_out(&images, dst_skew + OF_RUN(DST, RUN_SLOT, uint) + along, EARLY_BY(start), start + along, 1, SOURCE_ARGS, dst FUSED_OPS_ARGS);
   }
