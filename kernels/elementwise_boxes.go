@@ -70,11 +70,13 @@ func (b boxing) couldMeet() bool {
 	return b.hasTwoImages() && b.carried[1].Type.Size() <= b.out.Type.Size() && !slices.ContainsFunc(b.rest, b.changesWithEachMove)
 }
 
-// mostComputedLanes is doubled for bytes, which then need fewer addresses. But a chain could not hold them in registers.
+// mostComputedLanes is doubled for bytes, which then need fewer addresses. But a chain could not hold them in registers,
+// and so long a vector of a wider operand would be read element by element.
 func (b boxing) mostComputedLanes() int64 {
 	usual := b.vectorLanes()
 	gathersIfWider := func(t op.Tensor) bool { return !b.isBroadcast(t) && gen.Gathers(t, b.out, 2*usual) }
-	if widestElement(b.streamed()...) == 1 && (len(b.stage.Steps) == 0 || !b.computing().OnVectors()) && !slices.ContainsFunc(b.rest, gathersIfWider) {
+	onlyBytes := len(b.stage.Steps) == 0 && widestElement(b.sources...) == 1
+	if widestElement(b.streamed()...) == 1 && (onlyBytes || !b.computing().OnVectors()) && !slices.ContainsFunc(b.rest, gathersIfWider) {
 		return 2 * usual
 	}
 	return usual

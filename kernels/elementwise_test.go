@@ -89,11 +89,12 @@ func TestMovesComputeOnlyWhereTheyShareOperands(t *testing.T) {
 
 func TestBoxesReadOddPicturesInWholeVectors(t *testing.T) {
 	for problem, want := range map[string]bool{
-		"3437x255x35x35 255x35x35": true, "34992x85x19x19 85x19x19": true,
+		"3437x255x35x35 255x35x35 --dt i8": true, "34992x85x19x19 85x19x19 --dt i8": true,
+		"3437x255x35x35 255x35x35 --dt i8:f16:i8": true, "3437x255x35x35 255x35x35 --dt i8:f32:i8": true,
 		// Most warps would meet the end of so small a picture.
-		"999999x3x7x7 3x7x7 --post sum": false,
+		"999999x3x7x7 3x7x7 --dt i8 --post sum": false,
 	} {
-		source := plan(t, "binary "+problem+" --alg add --dt i8 --layout acdb:abx:abcd", gpu, Options{}).main().Source.Text
+		source := plan(t, "binary "+problem+" --alg add --layout acdb:abx:abcd", gpu, Options{}).main().Source.Text
 		if got := strings.Contains(source, "return LOAD_SKEWED(SRC1_DATA_T"); got != want {
 			t.Errorf("%s: whole vectors are read: %v", problem, got)
 		}
