@@ -66,10 +66,10 @@ func (b boxing) localKiBs() []int64 {
 
 func (b boxing) groupSizes() []int64 { return powersOfTwo(b.device.MaxGroupSize) }
 
-// usualGroupSize lets two groups that meet fill a multiprocessor, unless they need its registers for operands.
+// usualGroupSize lets two groups that meet fill a multiprocessor, unless they need its registers for operands or to weave.
 func (b boxing) usualGroupSize(localKiB int64) int64 {
 	most := int64(boxGroupSize)
-	if b.meets && localKiB > thirdLocalKiB && len(b.rest) == 0 {
+	if b.computing() == gen.Meeting && localKiB > thirdLocalKiB && len(b.rest) == 0 {
 		most *= 2
 	}
 	vectorsEach := ints.CeilPowerOfTwo(ints.CeilDiv(b.out.Stored(), b.vectorLanes()*b.device.ComputeUnits))
@@ -88,7 +88,7 @@ func (b boxing) mostRegisters(box fitted) int64 {
 		return 64 * boxGroupSize / max(box.groupSize, boxGroupSize)
 	case box.localKiB == thirdLocalKiB:
 		return 40
-	case box.meets && len(b.stage.Steps) == 0, box.InPlace() && b.holdsLittle():
+	case box.Computing() == gen.Meeting && len(b.stage.Steps) == 0, box.InPlace() && b.holdsLittle():
 		return 32
 	}
 	return 0

@@ -8,8 +8,11 @@ import (
 
 // searchedLanes lists the lengths of the sources' vectors that are worth a search.
 func (b boxing) searchedLanes() []int64 {
-	if b.meets {
+	switch b.computing() {
+	case gen.Meeting:
 		return []int64{b.vectorLanes()}
+	case gen.Weaving:
+		return []int64{b.wovenLanes()}
 	}
 	if widest := widestElement(b.carried...); b.hasTwoImages() || b.computing() == gen.Last && widest == 1 {
 		// Runs may be so short that their images would be mostly the rest of a vector.
@@ -24,14 +27,13 @@ type fitted struct {
 	widths              gen.Widths
 	localKiB, groupSize int64
 	cycles              float64
-	meets               bool
 }
 
 func (b boxing) fit(localKiB, groupSize int64, searchedLanes []int64) (best fitted) {
 	room := gen.Room{LocalBytes: localKiB<<10 - driverLocalBytes, GroupSize: groupSize, ComputeUnits: b.device.ComputeUnits}
 	for i, lanes := range searchedLanes {
 		if box, cycles := gen.NewBox(b.carried, b.out, b.widths(lanes), b.computing(), b.rest).Best(room); i == 0 || cycles < best.cycles {
-			best = fitted{box, b.widths(lanes), localKiB, groupSize, cycles, b.meets}
+			best = fitted{box, b.widths(lanes), localKiB, groupSize, cycles}
 		}
 	}
 	return best
@@ -77,7 +79,7 @@ func (b boxing) meetingIfFaster() fitted {
 func (b boxing) chooseBox() (best fitted) {
 	if b.couldMeet() {
 		best = b.meetingIfFaster()
-		b.tunable("SOURCES_MEET", map[bool]int64{true: 1}[best.meets], 0, 1)
+		b.tunable("SOURCES_MEET", map[bool]int64{true: 1}[best.Computing().Meets()], 0, 1)
 	} else {
 		best = b.bestBox()
 	}

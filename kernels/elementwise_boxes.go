@@ -36,6 +36,8 @@ func (j elementwiseJob) newBoxing() boxing {
 // computing is on the move where it can be: single elements need no unpacking, and a broadcast operand no gathering.
 func (b boxing) computing() gen.Computing {
 	switch {
+	case b.meets && b.couldWeave():
+		return gen.Weaving
 	case b.meets:
 		return gen.Meeting
 	case b.onlyCopies():
@@ -70,6 +72,15 @@ func (b boxing) couldMeet() bool {
 	return b.hasTwoImages() && b.carried[1].Type.Size() <= b.out.Type.Size() && !slices.ContainsFunc(b.rest, b.changesWithEachMove)
 }
 
+// wovenLanes make vectors of two words. Longer ones would meet in the banks.
+func (b boxing) wovenLanes() int64 { return min(b.vectorLanes(), max(1, 8/b.out.Type.Size())) }
+
+// couldWeave needs the results to depend on the two sources alone.
+func (b boxing) couldWeave() bool {
+	lanes, _ := b.tuned("NVECT", b.wovenLanes(), powersOfTwo(16))
+	return len(b.rest) == 0 && gen.NewBox(b.carried, b.out, gen.Widths{Source: lanes, Dst: lanes}, gen.Weaving, nil).CouldWeave()
+}
+
 // mostComputedLanes is doubled for bytes, which then need fewer addresses. But a chain could not hold them in registers,
 // and so long a vector of a wider operand would be read element by element.
 func (b boxing) mostComputedLanes() int64 {
@@ -90,21 +101,26 @@ func (b boxing) widths(lanes int64) gen.Widths {
 	return gen.Widths{Source: lanes, Dst: lanes}
 }
 
+var boxTemplates = map[gen.Computing]string{
+	gen.Copying: "box_on_the_move.cl", gen.OnTheMove: "box_on_the_move.cl", gen.First: "box_in_place.cl", gen.Last: "box_in_place.cl",
+	gen.Meeting: "box_meeting.cl", gen.Weaving: "box_weaving.cl",
+}
+
 func (j elementwiseJob) planBoxes() {
 	b := j.newBoxing()
 	box := b.chooseBox()
 	if b.planInTwoPasses(box) {
 		return
 	}
-	b.meets = box.meets
+	b.meets = box.Computing().Meets()
 
-	k, reads, images := gen.New(1), gen.Addressing(box.Moves()), "box_on_the_move.cl"
+	k, reads := gen.New(1), gen.Addressing(box.Moves())
 	registers := b.mostRegisters(box)
 	if b.meets {
-		k, images = gen.New(box.Fetched(0).Source), "box_meeting.cl"
+		k = gen.New(box.Fetched(0).Source)
 		k.Define(gen.FromVariant, "WORDS_IN_FLIGHT", wordsInFlight(registers))
 	} else if b.computing().OnVectors() {
-		k, reads, images = gen.New(box.widths.Dst), box.Lines(j.out), "box_in_place.cl"
+		k, reads = gen.New(box.widths.Dst), box.Lines(j.out)
 	}
 	for i, through := range b.boxed {
 		if through {
@@ -127,5 +143,5 @@ func (j elementwiseJob) planBoxes() {
 	}
 	j.unpacked = box.MovesQuads() && !b.computing().OnVectors()
 	j.launch.Grid = device.Grid{Groups: box.Count(), GroupSize: box.groupSize}
-	j.finish(k, gen.Flat(j.out), reads, b.boxed, images, "rearrange.cl")
+	j.finish(k, gen.Flat(j.out), reads, b.boxed, boxTemplates[box.Computing()], "rearrange.cl")
 }

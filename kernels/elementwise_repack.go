@@ -82,7 +82,7 @@ func (b boxing) streamingCycles(bytes int64) float64 {
 func (b boxing) twoPassCycles(rival fitted) float64 {
 	_, pack := b.repacked(b.narrowerSource())
 	cycles := b.streamingCycles(2 * pack.out.Bytes())
-	if !rival.meets {
+	if !rival.Computing().Meets() {
 		cycles *= twoPassMargin
 	}
 	return cycles + launchCycles

@@ -68,9 +68,9 @@ func TestSourcesAreRepackedWhereThatPays(t *testing.T) {
 	}
 }
 
-// On an H100 these sources meet at 0.53 of a copy's bandwidth, and two passes give 0.6.
+// On an H100 these sources meet at 0.52 of a copy's bandwidth, and two passes give 0.59.
 func TestTwoPassesBeatASlowMeeting(t *testing.T) {
-	if got := len(plan(t, "binary 60x273x211x312 60x273x211x312 --alg add --layout abdc:acdb:abcd --dt i8", hopper, Options{}).Launches); got != 2 {
+	if got := len(plan(t, "binary 33x319x317x315 33x319x317x315 --alg add --layout abcd:abdc:acdb --dt i8", hopper, Options{}).Launches); got != 2 {
 		t.Errorf("%d launches, want 2", got)
 	}
 }
@@ -107,7 +107,8 @@ func TestTwoSourcesGetMoreRoomOnlyWhereItsProbeBuilt(t *testing.T) {
 		info         device.Info
 		kib, limit   string
 	}{
-		{"749x255x75x75", "ABcd16a16b:acdb:abcd --dt i8", hopper, "80", "32"}, {"749x255x75x75", "ABcd16a16b:acdb:abcd --dt i8", ampere, "48", ""},
+		{"749x255x75x75", "ABcd16a16b:acdb:abcd --dt i8", hopper, "80", "64"}, {"749x255x75x75", "ABcd16a16b:acdb:abcd --dt i8", ampere, "48", ""},
+		{"511x101x99x105", "abcd:abdc:acdb --dt i8:i8:f16", hopper, "80", "32"},
 		{"749x255x75x75", "ABcd16a16b:acdb:abcd --dt i8:f16:i8", hopper, "64", "40"},
 		{"187x255x75x75", "ABcd16a16b:acdb:abcd", hopper, "48", ""}, {"749x255x75x75", "acdb:abcd:abcd --dt i8", hopper, "48", "32"},
 		{"64x256x256x256", "abcd:abdc:acdb --dt i8", hopper, "96", "64"}, {"511x101x99x105", "abcd:abdc:acdb --dt f16 --post bias", hopper, "80", "64"},
@@ -126,18 +127,21 @@ func TestTwoSourcesGetMoreRoomOnlyWhereItsProbeBuilt(t *testing.T) {
 }
 
 func TestSourcesMeetWhereTwoImagesWouldHoldShortRuns(t *testing.T) {
-	for flags, want := range map[string]bool{
-		"abcd:abdc:acdb --dt f16":              true,
-		"abcd:abdc:acdb --dt i8 --post bias":   true,
-		"abcd:abdc:acdb --dt f32:i8:f16":       true,
-		"aBcd8b:aBcd32b:acdb --dt f16":         false,
-		"abcd:abdc:acdb --dt i8:f32:f16":       false,
-		"abcd:abdc:acdb --dt f32 --post add":   false,
-		"abcd:abdc:acdb --dt f32 --post sum:1": false,
+	const apart, byElement, byWord = "void fill(", "void scatter_second(", "void weave("
+	for flags, want := range map[string]string{
+		"abcd:abdc:acdb --dt f16":                  byWord,
+		"abcd:abdc:acdb --dt u8:i8:u8 --post relu": byWord,
+		"ABcd16a16b:acdb:abcd --dt i8":             byWord,
+		"abcd:abdc:acdb --dt i8 --post bias":       byElement,
+		"abcd:abdc:acdb --dt f32:i8:f16":           byElement,
+		"aBcd8b:aBcd32b:acdb --dt f16":             apart,
+		"abcd:abdc:acdb --dt i8:f32:f16":           apart,
+		"abcd:abdc:acdb --dt f32 --post add":       apart,
+		"abcd:abdc:acdb --dt f32 --post sum:1":     apart,
 	} {
 		main := plan(t, "binary 255x101x99x105 255x101x99x105 --alg add --layout "+flags, hopper, Options{}).main()
-		if got := strings.Contains(main.Source.Text, "scatter_second"); got != want {
-			t.Errorf("%s: the sources meet: %t", flags, got)
+		if !strings.Contains(main.Source.Text, want) {
+			t.Errorf("%s: the source has no %q", flags, want)
 		}
 	}
 }

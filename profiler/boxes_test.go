@@ -18,7 +18,7 @@ import (
 type boxCase struct{ problem, path string }
 
 func (c boxCase) request() profiler.Request {
-	meets := map[bool]string{true: "1", false: "0"}[slices.Contains(meetingCases, c)]
+	meets := map[bool]string{true: "1", false: "0"}[!slices.Contains(boxCases, c)]
 	return fusedOnly(check(c.problem, "boxed", "BOX_LOCAL_KIB=8", "BOX_GROUP_SIZE=64", "SOURCES_MEET="+meets))
 }
 
@@ -104,7 +104,7 @@ func holds(t *testing.T, fact string, kernel profiler.Kernel) bool {
 func TestEachPathThroughBoxes(t *testing.T) {
 	oneUnit := testDevice(t)
 	oneUnit.Type, oneUnit.ComputeUnits = device.GPU, 1
-	for _, c := range slices.Concat(boxCases, meetingCases) {
+	for _, c := range slices.Concat(boxCases, meetingCases, weavingCases) {
 		outline, _, err := profiler.Outline(c.request(), oneUnit)
 		if err != nil {
 			t.Fatal(err)

@@ -10,21 +10,22 @@ import (
 	"gputop/profiler"
 )
 
+// Each has an operand or elements of two sizes, or its sources would be woven.
 var meetingCases = []boxCase{
 	// Rows that start at any byte of a word, at even ones, and at its start. Elements of a word, and of two.
-	{"binary 1x21x19x23 1x21x19x23 --alg sub --layout abcd:abdc:acdb --dt i8", "SRC_ROW_ALIGNMENT < 2; SECOND_ROW_ALIGNMENT < 2; 3 < SRC_WORD"},
+	{"binary 1x21x19x23 1x21x19x23 --alg sub --layout abcd:abdc:acdb --dt i8 --post bias", "SRC_ROW_ALIGNMENT < 2; SECOND_ROW_ALIGNMENT < 2; 3 < SRC_WORD"},
 	{"binary 1x21x18x22 1x21x18x22 --alg sub --layout abcd:abdc:acdb --dt u8:i8:i16", "1 < SRC_ROW_ALIGNMENT; SRC_ROW_ALIGNMENT < SRC_WORD"},
-	{"binary 1x24x16x20 1x24x16x20 --alg sub --layout abcd:abdc:acdb --dt f16", "1 < SRC_ROW_ALIGNMENT; 1 < SECOND_ROW_ALIGNMENT"},
+	{"binary 1x24x16x20 1x24x16x20 --alg sub --layout abcd:abdc:acdb --dt f16 --post bias", "1 < SRC_ROW_ALIGNMENT; 1 < SECOND_ROW_ALIGNMENT; 1 < SRC_WORD"},
 	{"binary 1x21x19x23 1x21x19x23 --alg sub --layout abcd:abdc:acdb --dt f32:i64:i64", "SRC_WORD < 2; SECOND_WORD < 2"},
 	// Words of two lengths, and a first source that is wider than the result.
 	{"binary 1x21x19x23 1x21x19x23 --alg sub --layout abcd:abdc:acdb --dt f32:i8:u8", "SRC_WORD < SECOND_WORD"},
 	// A last round that steps back, whose repeated moves must not compute twice.
-	{"binary 1x101x9x11 1x101x9x11 --alg sub --layout abcd:abdc:acdb --dt i8", "SRC_HAS_MOVE has ||"},
+	{"binary 1x101x9x11 1x101x9x11 --alg sub --layout abcd:abdc:acdb --dt i8 --post mul:1", "SRC_HAS_MOVE has ||"},
 	// A halo, and slabs.
-	{"binary 1x67x23x29 1x67x23x29 --alg sub --layout aBcd32b:acdb:abcd --dt f16", "DST_OWN < DST_RUN"},
-	{"binary 21x40x9x23 21x40x9x23 --alg sub --layout ABcd16a16b:acdb:abcd --dt i8", "THIS_BOX has max"},
+	{"binary 1x67x23x29 1x67x23x29 --alg sub --layout aBcd32b:acdb:abcd --dt f16 --post mul:1", "DST_OWN < DST_RUN; 1 < SRC_WORD"},
+	{"binary 21x40x9x23 21x40x9x23 --alg sub --layout ABcd16a16b:acdb:abcd --dt i8 --post mul:1", "THIS_BOX has max; 3 < SRC_WORD"},
 	// Padding, which a function of zero would not leave zero, and rows that the destination's blocks cut.
-	{"binary 5x21x7x9 5x21x7x9 --alg sub --layout acdb:abcd:ABcd4a4b --dt i8 --post exp", "0 < DST_IS_PADDED; SRC_ROW_ALIGNMENT < 2"},
+	{"binary 5x21x7x9 5x21x7x9 --alg sub --layout acdb:abcd:ABcd4a4b --dt i8 --post mul:1,exp", "0 < DST_IS_PADDED; SRC_ROW_ALIGNMENT < 2; 3 < SRC_WORD"},
 	// Operands that vary along a row and across it.
 	{"binary 2x21x19x23 2x21x19x23 --alg sub --layout abcd:abdc:acdb --dt i8:i8:f16 --post mul:23,bias", "SRC_MOVE_PLACE5 has EARLY"},
 }
@@ -52,12 +53,18 @@ func TestRandomMeetings(t *testing.T) {
 	for range *cases {
 		requests = append(requests, d.meeting(40_000))
 	}
-	met := slices.DeleteFunc(slices.Clone(requests), func(request profiler.Request) bool {
-		outline, _, err := profiler.Outline(request, testDevice(t))
-		return err != nil || !slices.ContainsFunc(outline.Plans[0].Kernels, func(k profiler.Kernel) bool { return macro(k, "SECOND_WORD") != "" })
-	})
-	if len(met) < len(requests)/2 {
-		t.Errorf("the sources meet in only %d of %d problems", len(met), len(requests))
-	}
+	requireMostDefine(t, requests, "SECOND_WORD")
 	verifyEach(t, requests, nil)
+}
+
+// requireMostDefine makes sure that random problems reach the template that they are meant for.
+func requireMostDefine(t *testing.T, requests []profiler.Request, name string) {
+	t.Helper()
+	defining := slices.DeleteFunc(slices.Clone(requests), func(request profiler.Request) bool {
+		outline, _, err := profiler.Outline(request, testDevice(t))
+		return err != nil || !slices.ContainsFunc(outline.Plans[0].Kernels, func(k profiler.Kernel) bool { return macro(k, name) != "" })
+	})
+	if len(defining) < len(requests)/2 {
+		t.Errorf("only %d of %d problems define %s", len(defining), len(requests), name)
+	}
 }

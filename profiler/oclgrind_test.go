@@ -66,9 +66,9 @@ func TestCleanUnderOclgrind(t *testing.T) {
 		check("reorder 4x16x3x3 --layout aBcd16b:abcd --dt i8"),
 	)
 	for range *cases / 2 {
-		requests = append(requests, d.rearrangement(3000), d.meeting(3000))
+		requests = append(requests, d.rearrangement(3000), d.meeting(3000), d.weaving(3000))
 	}
-	for _, c := range slices.Concat(boxCases, meetingCases) {
+	for _, c := range slices.Concat(boxCases, meetingCases, weavingCases) {
 		requests = append(requests, c.request())
 	}
 	for _, request := range requests {

@@ -19,8 +19,9 @@ func (d dice) threeLayouts() profiler.Request {
 	}
 	other := []op.Shape{shape, shape, d.broadcastOf(shape)}[d.IntN(3)]
 	types := []string{"i8", "i8", "f16", "f32", "i64"}
-	problem := fmt.Sprintf("binary %s %s --alg sub --dt %s:%s:%s --layout %s:%s:%s", shape, other,
-		d.pick(types...), d.pick(types...), d.pick(types...), d.layout(len(shape)), d.layout(len(other)), d.layout(len(shape)))
+	mixed := fmt.Sprintf("%s:%s:%s", d.pick(types...), d.pick(types...), d.pick(types...))
+	problem := fmt.Sprintf("binary %s %s --alg sub --dt %s --layout %s:%s:%s", shape, other,
+		d.pick(mixed, d.pick(types...)), d.layout(len(shape)), d.layout(len(other)), d.layout(len(shape)))
 	return fusedOnly(check(problem+d.pick("", "", d.chain(shape)), d.pick("", "REPACKS=1", "SOURCES_MEET=1", "BOX_LOCAL_KIB=4", "BOX_GROUP_SIZE=64"), d.pick("", "boxed")))
 }
 

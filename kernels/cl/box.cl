@@ -40,7 +40,7 @@ INLINE bool find_task(uint done, uint item, uint runs, uint places, task_t *task
 #define OF_RUN(side, offset, type) \
   (task.first % side##_PERIOD ? side##_##offset((type)(task.first + task.later)) : side##_##offset((type)task.first) + side##_##offset((type)task.later))
 
-#define SKEW(side) (side##_ALIGNMENT < NVECT ? PLACE_IN(NVECT, side##_BOX_AT(box)) : 0)
+#define SKEW(side) (side##_ALIGNMENT < NVECT && !WEAVES ? PLACE_IN(NVECT, side##_BOX_AT(box)) : 0)
 
 // A box may reach past a source's edge. What it reads there is never stored, so for a run that is not needed
 // it reads the first vector, which stays in the cache.

@@ -95,7 +95,7 @@ INLINE void carry(__local images_t *images, INDEX_T box, uint item, SOURCE_PARAM
   (count == LANES ? AS(TYPE_OF(tensor), VECTOR_AT(tensor, image, type)) : (VEC(TYPE_OF(tensor)))(ELEMENTS(tensor, image)[slot - early]))
 
 // Writes an aligned vector, or one element if count is 1.
-INLINE void write_out(__local images_t *images, uint slot, uint early, INDEX_T at, int count, SOURCE_PARAMS, __global DST_DATA_T *restrict dst FUSED_OPS_PARAMS) {
+INLINE void write_out(__local images_t *images, uint slot, uint early, uint along, INDEX_T at, int count, SOURCE_PARAMS, __global DST_DATA_T *restrict dst FUSED_OPS_PARAMS) {
 #if COMPUTES_FIRST
   const VEC(DST_DATA_T) result = LANES_AT(DST, images->first, DST_WORDS_T);
 #else

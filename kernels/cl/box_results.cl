@@ -7,7 +7,7 @@ INLINE void clear_padding(__local images_t *images, INDEX_T box, uint item) {
 }
 
 // Writes an aligned vector, or one element if count is 1.
-INLINE void write_out(__local images_t *images, uint slot, uint early, INDEX_T at, int count, SOURCE_PARAMS, __global DST_DATA_T *restrict dst FUSED_OPS_PARAMS) {
+INLINE void write_out(__local images_t *images, uint slot, uint early, uint along, INDEX_T at, int count, SOURCE_PARAMS, __global DST_DATA_T *restrict dst FUSED_OPS_PARAMS) {
   if (count == NVECT) STORE_DST_WORDS(VECTOR_AT(DST, images->dst, DST_WORDS_T), dst + at);
   else dst[at] = ELEMENTS(DST, images->dst)[slot - early];
 }

@@ -4,8 +4,8 @@
 // elements, and in the destination as DST_RUNS of DST_RUN. Aligned vectors fill an image of the
 // first in local memory, single elements move to an image of the second, and aligned vectors leave
 // it. So global memory sees only whole vectors, and moves lie constant distances apart.
-// box_on_the_move.cl, box_in_place.cl or box_meeting.cl comes first, and supplies carry and write_out. In
-// the second, or with MOVES_QUADS, both images take the same memory in turn. The third has no source's image.
+// box_on_the_move.cl, box_in_place.cl, box_meeting.cl or box_weaving.cl comes first, and supplies carry and write_out.
+// In the second, or with MOVES_QUADS, both images take the same memory in turn. The last two have no source's image.
 //
 // A destination's run is part of a line of DST_LINE. Past DST_OWN it is a halo, which overlaps
 // the next box. A box with a halo writes the sectors that start in its own part.
@@ -43,7 +43,7 @@ void rearrange(SOURCE_PARAMS, __global DST_DATA_T *restrict dst FUSED_OPS_PARAMS
     const bool own_sector = !HAS_HALO || DST_OWN % DST_SECTOR == 0 || (int)(along - task.place * DST_NVECT % DST_SECTOR) < DST_OWN;
     // -along lies as far into a word as start.
     if (along < last_vector_end && own_sector && DST_HAS_RUN(box, task.first + task.later))
-      write_out(&images, dst_skew + OF_RUN(DST, RUN_SLOT, uint) + along, EARLY_BY(-along), at, DST_NVECT, SOURCE_ARGS, dst FUSED_OPS_ARGS);
+      write_out(&images, dst_skew + OF_RUN(DST, RUN_SLOT, uint) + along, EARLY_BY(-along), along, at, DST_NVECT, SOURCE_ARGS, dst FUSED_OPS_ARGS);
   }
 
 #if DST_ALIGNMENT < DST_NVECT
@@ -54,7 +54,7 @@ void rearrange(SOURCE_PARAMS, __global DST_DATA_T *restrict dst FUSED_OPS_PARAMS
     const int end = HAS_HALO ? min(length, DST_OWN + PLACE_IN(DST_SECTOR, -(start + DST_OWN))) : length;
     const int along = task.place + (at_end ? end - PLACE_IN(DST_NVECT, start + end) : 0);
     if (along < end && (along >= first_vector) == at_end && DST_HAS_RUN(box, task.first + task.later))
-      write_out(&images, dst_skew + OF_RUN(DST, RUN_SLOT, uint) + along, EARLY_BY(start), start + along, 1, SOURCE_ARGS, dst FUSED_OPS_ARGS);
+      write_out(&images, dst_skew + OF_RUN(DST, RUN_SLOT, uint) + along, EARLY_BY(start), along, start + along, 1, SOURCE_ARGS, dst FUSED_OPS_ARGS);
   }
 #endif
 }

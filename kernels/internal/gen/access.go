@@ -162,12 +162,14 @@ func (k *Kernel) loader(function, name string, t op.Tensor, mode access, whole, 
 func (k *Kernel) Output(s Space) {
 	k.Pass(FromTypes, "dst", s.Tensor)
 	k.Define(FromLayout, "DST_COLS", s.Cols)
-	k.Line("INLINE void store_dst(__global DST_DATA_T *dst, INDEX_T row, INDEX_T col, int count, VEC(DST_DATA_T) value) {")
-	k.Line("  __global DST_DATA_T *to = dst + (row * DST_COLS + col);")
-	k.Line("  BY_LANE(DST_DATA_T) x = {value};")
+	value := "value"
 	if s.Tensor.Stored() > s.Tensor.Shape.Elements() {
 		k.zeroPadding(s)
+		value = "with_zero_padding(row, col, value)"
 	}
+	k.Line("INLINE void store_dst(__global DST_DATA_T *dst, INDEX_T row, INDEX_T col, int count, VEC(DST_DATA_T) value) {")
+	k.Line("  __global DST_DATA_T *to = dst + (row * DST_COLS + col);")
+	k.Line("  BY_LANE(DST_DATA_T) x = {%s};", value)
 	mode := contiguous
 	if k.lanes != 3 && (s.Cols%k.lanes == 0 || s.Cols == s.Tensor.Stored()) {
 		mode = aligned
@@ -180,7 +182,7 @@ func (k *Kernel) Output(s Space) {
 	k.Line("}\n")
 }
 
-// zeroPadding clears the lanes of x that are padding. Among lanes that share the innermost block,
+// zeroPadding generates with_zero_padding(row, col, value). Among lanes that share the innermost block,
 // the real ones come first, so one count serves them all, and narrow ones are masked a word at a time.
 func (k *Kernel) zeroPadding(s Space) {
 	innermost, size := s.Tensor.Axes[len(s.Tensor.Axes)-1], s.Tensor.Type.Size()
@@ -188,14 +190,17 @@ func (k *Kernel) zeroPadding(s Space) {
 	room := fmt.Sprintf("%d - %s", s.Tensor.Shape.Extent()[innermost.Dim], sum(s.texts(s.coordinateTerms(innermost.Dim))))
 	// A choice would become a branch, in which a compiler divides again.
 	k.Define(FromLayout, "DST_REAL_LANES(row, col)", fmt.Sprintf("((int)min((INDEX_T)(%s), (INDEX_T)%d) & -(%s))", room, together, s.inside()))
+	k.Line("INLINE VEC(DST_DATA_T) with_zero_padding(INDEX_T row, INDEX_T col, VEC(DST_DATA_T) value) {")
 	k.Line("  int real[LANES / %d];", together)
 	k.Line("  UNROLL for (int i = 0; i < LANES / %[1]d; i++) real[i] = DST_REAL_LANES(row, col + i * %[1]d);", together)
 	realLanes := fmt.Sprintf("real[i / %[1]d] - i %% %[1]d", together)
 	if size > 2 || together*size < 4 {
+		k.Line("  BY_LANE(DST_DATA_T) x = {value};")
 		k.Line("  UNROLL for (int i = 0; i < LANES; i++) x.lane[i] = %s > 0 ? x.lane[i] : 0;", realLanes)
-		return
+	} else {
+		k.Line("  union { VEC(DST_DATA_T) all; uint word[LANES / %d]; } x = {value};", 4/size)
+		k.Line("  UNROLL for (int i = 0; i < LANES; i += %[1]d) x.word[i / %[1]d] &= (1UL << %[2]d * clamp(%[3]s, 0, %[1]d)) - 1;", 4/size, 8*size, realLanes)
 	}
-	k.Line("  union { VEC(DST_DATA_T) all; uint word[LANES / %d]; } words = {value};", 4/size)
-	k.Line("  UNROLL for (int i = 0; i < LANES; i += %[1]d) words.word[i / %[1]d] &= (1UL << %[2]d * clamp(%[3]s, 0, %[1]d)) - 1;", 4/size, 8*size, realLanes)
-	k.Line("  x.all = words.all;")
+	k.Line("  return x.all;")
+	k.Line("}\n")
 }

@@ -27,10 +27,18 @@ const (
 	Last
 	// Meeting fetches two sources word by word, and computes where they meet in the destination's image. They have none of their own.
 	Meeting
+	// Weaving is a Meeting of tensors whose elements have one size, and which are moved as whole words.
+	Weaving
 )
+
+// Meets reports whether the sources share the destination's image.
+func (c Computing) Meets() bool { return c == Meeting || c == Weaving }
 
 // OnVectors reports whether the moves only carry elements to or from a computation on vectors.
 func (c Computing) OnVectors() bool { return c == First || c == Last }
+
+// Computing is what the box was made with.
+func (b Box) Computing() Computing { return b.computing }
 
 // InPlace reports whether an image is turned where it lies, through registers. That doubles the box,
 // but costs more than it gains if single elements are moved, and that is most of the work.

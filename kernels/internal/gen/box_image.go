@@ -27,12 +27,15 @@ type image struct {
 func (b Box) images() (sources []image, dst image) {
 	for _, source := range b.sources {
 		m := b.imageOf(source)
-		if b.computing == Meeting {
+		if b.computing.Meets() {
 			m = m.unimaged()
 		}
 		sources = append(sources, m)
 	}
 	dst = b.imageOf(b.dst)
+	if b.computing == Weaving {
+		dst = b.woven(dst)
+	}
 	// Writes are counted from a sector's start, so that a warp's seldom straddle one.
 	dst.vectors = ints.RoundUp(dst.own, b.sector) / b.dstLanes
 	return sources, dst
@@ -92,6 +95,14 @@ func (b Box) widestGap(m image) (stride int64) {
 func (m image) pitchAt(dim int, step int64) int64 {
 	i := slices.IndexFunc(m.axes, func(axis op.Axis) bool { return axis.Dim == dim && step < axis.Step*axis.Size })
 	return m.pitches[i] * (step / m.axes[i].Step)
+}
+
+// slotOf finds a place in the box.
+func (m image) slotOf(place op.Point) (slot int64) {
+	for i, axis := range m.axes {
+		slot += place[axis.Dim] / axis.Step % axis.Size * m.pitches[i]
+	}
+	return slot
 }
 
 // busyItems is how many work-items take a vector in each pass. Where few are left idle, a pass takes

@@ -73,7 +73,7 @@ func (b Box) joined(i int) Box {
 // spliced joins the destination's two innermost axes although they lie apart in a source, whose offsets then
 // jump at each seam. A halo can reach into the next row, so short rows leave no ragged ends.
 func (b Box) spliced() (_ Box, worthwhile bool) {
-	if b.computing == Meeting || len(b.dst.axes) < 2 || !b.areWhole(0) {
+	if b.computing.Meets() || len(b.dst.axes) < 2 || !b.areWhole(0) {
 		return b, false
 	}
 	row, rows := b.dst.axes[0], b.dst.axes[1]

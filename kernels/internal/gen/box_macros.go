@@ -18,11 +18,19 @@ func (k *Kernel) DefineBox(b Box, groupSize int64) {
 	for i, source := range sources {
 		name := []string{"SRC", "SECOND"}[i]
 		k.defineImage(name, b, source, groupSize)
+		if b.computing == Weaving {
+			k.defineBundles(name, b, b.bundling(source.side, groupSize), dst)
+			continue
+		}
 		k.Define(FromLayout, name+"_NEEDS_RUN(box, run)", b.needsRun(source))
 		k.defineSeams(name, b, source)
 		k.defineMoves(name, b, source, dst, groupSize)
 	}
 	k.defineImage("DST", b, dst, groupSize)
+	k.Define(FromVariant, "WEAVES", b.computing == Weaving)
+	if b.computing == Weaving {
+		k.defineGaps(b, dst)
+	}
 	cut := dst.axes[dst.inRun-1]
 	k.Define(FromVariant, "NVECT", b.lanes)
 	k.Define(FromVariant, "DST_NVECT", b.dstLanes)

@@ -17,9 +17,17 @@ type row struct {
 
 func (s side) word() int64 { return max(1, wordBytes/s.bytes) }
 
+// accesses counts those to the image for each of a source's places. The first reads what the second left there.
+func (s side) accesses() float64 {
+	if s.isSecond {
+		return 1
+	}
+	return 2
+}
+
 // Fetched is the vectors in which a source is read.
 func (b Box) Fetched(source int) Widths {
-	if b.computing == Meeting {
+	if b.computing.Meets() {
 		return Widths{b.sources[source].word(), b.dstLanes}
 	}
 	return Widths{b.lanes, b.dstLanes}

@@ -53,9 +53,7 @@ func (p fetchPrices) cycles(edges []edge, toBeat float64) float64 {
 	warps, rounds := ints.CeilDiv(items, warpSize), moves/p.word
 	lanes, words := float64(warps*moves), float64(warps*rounds)
 	cycles := cyclesPerMetLane*lanes + cyclesPerFetch*words + cyclesPerIdleFetch*float64(max(0, p.groupSize/warpSize-warps)*rounds)
-	accesses := 1.0
 	if computes := !p.source.isSecond; computes {
-		accesses++
 		cycles += cyclesPerLookup * float64(warps*extraLookups(edges))
 	}
 	if p.shifts(edges) {
@@ -71,7 +69,7 @@ func (p fetchPrices) cycles(edges []edge, toBeat float64) float64 {
 		l, c := p.firstLoad(edges, sampledWarp(sample, items))
 		lines, conflicts = lines+float64(l)/sampledWarps, conflicts+float64(c)/sampledWarps
 	}
-	return cycles + cyclesPerLineLoaded*max(lines*words, p.lines) + cyclesPerMetConflict*accesses*conflicts*lanes
+	return cycles + cyclesPerLineLoaded*max(lines*words, p.lines) + cyclesPerMetConflict*p.source.accesses()*conflicts*lanes
 }
 
 // rowsResumed counts the times that a round takes up a row where another left off.

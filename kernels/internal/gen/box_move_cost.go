@@ -46,6 +46,9 @@ func (b Box) leastCyclesPerMove(source side) float64 {
 }
 
 func (b Box) leastMoveCycles(sources []image, groupSize int64) (cycles float64) {
+	if b.computing == Weaving {
+		return b.leastWeavingCycles(sources, groupSize)
+	}
 	if b.computing == Meeting {
 		return b.leastFetchCycles(sources)
 	}
@@ -53,6 +56,14 @@ func (b Box) leastMoveCycles(sources []image, groupSize int64) (cycles float64) 
 	for _, source := range sources {
 		cycles += moveCycles(ints.CeilDiv(elements, groupSize), ints.CeilDiv(min(elements, groupSize), warpSize), groupSize, b.leastCyclesPerMove(source.side), b.cyclesPerIdleMove())
 	}
+	return cycles
+}
+
+func (b Box) movingCycles(source, dst image, groupSize int64) float64 {
+	if b.computing == Weaving {
+		return b.weavingCycles(source, dst, groupSize)
+	}
+	_, cycles := b.shareMoves(source, dst, groupSize)
 	return cycles
 }
 

@@ -24,7 +24,7 @@ func (b Box) carriesBytes() bool {
 	if b.computing.OnVectors() {
 		return b.lanes >= fewestQuadLanes && b.dstLanes >= quad && !slices.ContainsFunc(b.sources, func(s side) bool { return s.imageBytes > 1 })
 	}
-	return b.computing != Meeting && b.lanes >= fewestQuadLanes && b.dst.bytes == 1
+	return !b.computing.Meets() && b.lanes >= fewestQuadLanes && b.dst.bytes == 1
 }
 
 // couldShiftQuads reports whether the destination's runs, which may start at any byte, have one stride in every source.

@@ -56,8 +56,7 @@ func (c candidate) cycles(groupSize int64) float64 {
 	sources, dst := c.images()
 	moving := 0.0
 	for _, source := range sources {
-		_, cycles := c.shareMoves(source, dst, groupSize)
-		moving += cycles
+		moving += c.movingCycles(source, dst, groupSize)
 	}
 	return c.turns * c.with(moving)
 }
