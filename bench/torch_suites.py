@@ -64,6 +64,8 @@ MEMORY_CASES = [
     "binary {n}x255x65x65 {n}x255x65x65 --alg add"
     " --layout ABcd16a16b:acdb:abcd",
     f"binary {FULL} {FULL} --alg add --layout abcd:abdc:acdb",
+    "binary {few}x301x203x157 {few}x301x203x157 --alg add"
+    " --layout abcd:abdc:acdb",
 ]
 
 
@@ -119,12 +121,17 @@ def copy_bandwidth(gputop: Gputop) -> float:
     return max(2 * GIB / seconds, float(kernel["bytes_per_s"]))
 
 
+def sized(case: str, size: int) -> str:
+    """Pictures have about 2^20 elements, or nine times that if few."""
+    return case.format(n=1024 // size, few=1024 // size // 9)
+
+
 def useful_bandwidth(case: str, size: int, plan: Any) -> float:
     """Counts each tensor once, even if a kernel repacks it first."""
     useful = plan["bytes"]
     if len(plan["kernels"]) > 1:
         sources = [math.prod(map(int, shape.split("x")))
-                   for shape in case.format(n=1024 // size).split()[1:3]]
+                   for shape in sized(case, size).split()[1:3]]
         useful = (sum(sources) + max(sources)) * size
     return float(plan["bytes_per_s"] * useful / plan["bytes"])
 
@@ -132,13 +139,13 @@ def useful_bandwidth(case: str, size: int, plan: Any) -> float:
 def compare_memory(gputop: Gputop) -> None:
     copy = copy_bandwidth(gputop)
     print("problem |", " | ".join(SIZES), "(bandwidth over the copy's)")
-    plans = gputop.plans([case.format(n=1024 // size) + f" --dt {name}"
+    plans = gputop.plans([sized(case, size) + f" --dt {name}"
                           for case in MEMORY_CASES
                           for name, size in SIZES.items()], MEMORY_SECONDS)
     for case in MEMORY_CASES:
         ratios = [f"{useful_bandwidth(case, size, next(plans)) / copy:.2f}"
                   for size in SIZES.values()]
-        print(case.format(n="N"), "|", " | ".join(ratios), flush=True)
+        print(case.format(n="N", few="N"), "|", " | ".join(ratios), flush=True)
 
 
 def run(gputop: Gputop, suite: str) -> None:
