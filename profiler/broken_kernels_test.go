@@ -53,7 +53,7 @@ func TestWrongKernelsAreCaught(t *testing.T) {
 		"an f16 store that truncates":    {check("reorder 999 --dt f32:f16", "TO_DST(x)=float_to_f16(AS(float, AS(uint, x) & 0xffffe000u))"), "outputs are wrong"},
 		"an integer off by one":          {inRefGEMM(t, "gemm 40x40x300 --dt i8", "sum += row == 21 && n == 33;"), "1 of 1600 checked outputs are wrong: dst[21, 33]"},
 		"one product lost in 14336":      {edited(t, check("gemm 9x9x14336 --dt bf16", "ref"), "gemm_ref.cl", "k = 0;", "k = row == 4;"), "outputs are wrong"},
-		"padding that is not zero":       {check("activation 2x5x9 --alg exp --layout aBc8b", "DST_REAL_LANES(row, col)=LANES"), "the padding at [0, 5, 0]"},
+		"padding that is not zero":       {check("activation 2x5x9 --alg exp --layout aBc8b", "DST_REAL_LANES(row, col, lane)=LANES"), "the padding at [0, 5, 0]"},
 		"one byte unwritten":             {inRefGEMM(t, "gemm 40x40x8 --dt i8:i8:i8", "if (row == 7 && n == 9) return;"), "left 1 of its 1600 outputs unwritten, the first at [7, 9]"},
 		"one unwritten among the unseen": {inRefGEMM(t, "gemm 3000x3000x1", "if (row == 1234 && n == 2345) return;"), "the first at [1234, 2345]"},
 		"one unwritten under sum":        {fusedOnly(inRefGEMM(t, "gemm 9x9x9 --post relu,sum", "if (row == 3 && n == 4) return;")), "unwritten"},

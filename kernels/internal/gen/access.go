@@ -31,7 +31,7 @@ type Addressing interface {
 }
 
 func (s Space) accessTo(t op.Tensor, lanes int64) access {
-	variesInVector := func(t term) bool { return t.variable == "col" && t.divisor%lanes != 0 }
+	variesInVector := func(t term) bool { return t.variesIn(lanes) }
 	if s.Cols == 1 {
 		// Nothing is broadcast along such a row, so the lanes past it must read as zero.
 		return gathered
@@ -187,12 +187,13 @@ func (k *Kernel) Output(s Space) {
 func (k *Kernel) zeroPadding(s Space) {
 	innermost, size := s.Tensor.Axes[len(s.Tensor.Axes)-1], s.Tensor.Type.Size()
 	together := ints.Alignment(k.lanes, innermost.Size)
-	room := fmt.Sprintf("%d - %s", s.Tensor.Shape.Extent()[innermost.Dim], sum(s.texts(s.coordinateTerms(innermost.Dim))))
+	coordinate := func(dim int) string { return s.laneCoordinate(dim, k.lanes) }
+	room := fmt.Sprintf("%d - %s", s.Tensor.Shape.Extent()[innermost.Dim], coordinate(innermost.Dim))
 	// A choice would become a branch, in which a compiler divides again.
-	k.Define(FromLayout, "DST_REAL_LANES(row, col)", fmt.Sprintf("((int)min((INDEX_T)(%s), (INDEX_T)%d) & -(%s))", room, together, s.inside()))
+	k.Define(FromLayout, "DST_REAL_LANES(row, col, lane)", fmt.Sprintf("((int)min((INDEX_T)(%s), (INDEX_T)%d) & -(%s))", room, together, s.inside(coordinate)))
 	k.Line("INLINE VEC(DST_DATA_T) with_zero_padding(INDEX_T row, INDEX_T col, VEC(DST_DATA_T) value) {")
 	k.Line("  int real[LANES / %d];", together)
-	k.Line("  UNROLL for (int i = 0; i < LANES / %[1]d; i++) real[i] = DST_REAL_LANES(row, col + i * %[1]d);", together)
+	k.Line("  UNROLL for (int i = 0; i < LANES / %[1]d; i++) real[i] = DST_REAL_LANES(row, col, i * %[1]d);", together)
 	realLanes := fmt.Sprintf("real[i / %[1]d] - i %% %[1]d", together)
 	if size > 2 || together*size < 4 {
 		k.Line("  BY_LANE(DST_DATA_T) x = {value};")

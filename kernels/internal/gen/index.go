@@ -28,6 +28,8 @@ type term struct {
 	divisor, size, stride int64
 }
 
+func (t term) variesIn(lanes int64) bool { return t.variable == "col" && t.divisor%lanes != 0 }
+
 // index is another tensor's offset as a function of row and col.
 type index struct {
 	terms []term
@@ -163,7 +165,7 @@ func (s Space) Offset(t op.Tensor) string {
 	found := s.indexOf(t)
 	parts := s.texts(found.terms)
 	for _, dim := range found.irregular {
-		coordinate := sum(s.texts(s.coordinateTerms(dim)))
+		coordinate := s.coordinate(dim)
 		extent := t.Shape.Extent()[dim]
 		if paddedExtent(axesOf(s.Tensor, dim)) > extent {
 			// Positions in the padding read the last real element, and the store discards it.
@@ -176,12 +178,27 @@ func (s Space) Offset(t op.Tensor) string {
 	return sum(parts)
 }
 
+func (s Space) coordinate(dim int) string { return sum(s.texts(s.coordinateTerms(dim))) }
+
+// laneCoordinate is in row, col and lane. What a vector's lanes share depends on col alone, so it is divided out once.
+func (s Space) laneCoordinate(dim int, lanes int64) string {
+	var parts []string
+	for _, t := range slices.Backward(s.coordinateTerms(dim)) {
+		limit := s.rangeOf(t.variable)
+		if t.variesIn(lanes) {
+			t.variable = "(col) + (lane)"
+		}
+		parts = append(parts, t.text(limit))
+	}
+	return sum(parts)
+}
+
 // inside is the condition that a position is not padding, or "" where there is none.
-func (s Space) inside() string {
+func (s Space) inside(coordinate func(dim int) string) string {
 	var conditions []string
 	for dim, extent := range s.Tensor.Shape.Extent() {
 		if paddedExtent(axesOf(s.Tensor, dim)) > extent {
-			conditions = append(conditions, fmt.Sprintf("(%s < %d)", sum(s.texts(s.coordinateTerms(dim))), extent))
+			conditions = append(conditions, fmt.Sprintf("(%s < %d)", coordinate(dim), extent))
 		}
 	}
 	return strings.Join(conditions, " & ")

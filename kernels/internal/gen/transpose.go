@@ -95,7 +95,7 @@ func (k *Kernel) DefineSheets(t Transposition) {
 			rows.Axes[i].Stride /= t.Cols
 		}
 		substitute := strings.NewReplacer("(row)", row, "(col)", "0").Replace
-		row, has = substitute(walk.Offset(rows)), "("+substitute(walk.inside())+")"
+		row, has = substitute(walk.Offset(rows)), "("+substitute(walk.inside(walk.coordinate))+")"
 	}
 	k.Define(FromLayout, "SHEET_ROWS", t.Depth)
 	k.Define(FromLayout, "SHEET_ROW(sheet, y)", row)
