@@ -80,13 +80,30 @@ func TestBroadcastsThatChangeInsideAVector(t *testing.T) {
 	var requests []profiler.Request
 	for _, operands := range []string{
 		"5x7x3x3 7x1x1 --layout abcd", "5x7x1x5 7x1x1 --layout abcd", "9x7x3 7x1 --layout abc", "5x7x3x11 5x1x1x11 --layout abcd", "5x13x3x3 5x13x1x1 --layout acdb:abcd:acdb",
-		"5x21x3x3 21x1x1 --layout aBcd16b:abcd:aBcd16b", "5x7x3x3 5x7x1x1 --layout aBcd4b:bacd:aBcd4b", "5x7x3x3 5x1x3x3 --layout aBcd2b:abcd:aBcd2b",
+		"5x21x3x3 21x1x1 --layout aBcd16b:abcd:aBcd16b", "5x7x3x3 5x7x1x1 --layout aBcd4b:bacd:aBcd4b", "5x7x3x3 5x1x3x3 --layout aBcd2b:abcd:aBcd2b", "9x7x2 9x1x2",
 	} {
 		request := fusedOnly(check("binary "+operands+" --alg sub --dt i8:i8:f32", "NVECT=8"))
 		if _, plans, err := profiler.Outline(request, testDevice(t)); err != nil || !strings.Contains(plans[0].Launches[0].Source.Text, "load_src1_tail") {
 			t.Errorf("%s: the broadcast is read lane by lane: %v", operands, err)
 		}
 		requests = append(requests, request)
+	}
+	verifyEach(t, requests, nil)
+}
+
+func TestVectorsThatRepeatOneRunOfAnOperand(t *testing.T) {
+	var requests []profiler.Request
+	for _, operands := range []string{
+		"9x7x4 4", "9x8x2 9x1x2", "6x8x3x5 8x3x5 --layout ABcd4a4b:abx:ABcd4a4b", "5x7x3x5 7x3x5 --layout ABcd4a4b:abx:ABcd4a4b",
+		"5x7x3x5 7x1x1 --layout ABcd4a4b:abx:ABcd4a4b", "17x21x3x5 21x3x5 --layout ABcd4b16a4b:abx:ABcd4b16a4b",
+	} {
+		for _, lanes := range []string{"8", "16"} {
+			request := fusedOnly(check("binary "+operands+" --alg sub --dt i8:i8:f32", "NVECT="+lanes, "REPACKS=0"))
+			if _, plans, err := profiler.Outline(request, testDevice(t)); err != nil || !strings.Contains(plans[0].Launches[0].Source.Text, "x.lane[i] = x.lane[i % ") {
+				t.Errorf("%s in %s lanes: the run is read again: %v", operands, lanes, err)
+			}
+			requests = append(requests, request)
+		}
 	}
 	verifyEach(t, requests, nil)
 }

@@ -17,6 +17,8 @@ type gathering struct {
 	together, period, step int64
 	// clamped says that they stop rising where the destination's padding starts.
 	clamped bool
+	// recurs says that each period in a vector holds the same elements.
+	recurs bool
 	// mostlyWhole says that it pays to branch around the gathering, for vectors that lie within a period.
 	mostlyWhole bool
 }
@@ -35,6 +37,8 @@ func (s Space) gatheringOf(t op.Tensor, lanes int64) (g gathering, worthwhile bo
 	g.period = inner.divisor
 	if inner.divisor == 1 {
 		g.period, g.step = inner.size, inner.stride
+		alsoVaries := func(t term) bool { return t != inner && t.variesIn(lanes) }
+		g.recurs = g.period < lanes && lanes%g.period == 0 && !slices.ContainsFunc(terms, alsoVaries)
 	}
 	for _, dim := range found.irregular {
 		if inner.divisor == 1 && slices.Contains(s.coordinateTerms(dim), inner) {
@@ -75,7 +79,11 @@ func (k *Kernel) gatherRepeats(period int64, dataType, offset string) {
 
 // gatherRuns counts on from the first lane's offset, or back from the last one's.
 func (k *Kernel) gatherRuns(g gathering, t op.Tensor, dataType, offset string) {
-	k.Line("  UNROLL for (int lane = 0; lane < LANES; lane += %d) {", g.together)
+	distinct := k.lanes
+	if g.recurs {
+		distinct = g.period
+	}
+	k.Line("  UNROLL for (int lane = 0; lane < %d; lane += %d) {", distinct, g.together)
 	k.Line("    const INDEX_T first = %[1]s(row, col + lane), last = %[1]s(row, col + lane + %[2]d);", offset, g.together-1)
 	at := fmt.Sprintf("first + i * %d", g.step)
 	if g.clamped {
@@ -88,6 +96,9 @@ func (k *Kernel) gatherRuns(g gathering, t op.Tensor, dataType, offset string) {
 	}
 	k.Line("    UNROLL for (INDEX_T i = 0; i < %d; i++) x.lane[lane + i] = data[%s];", g.together, at)
 	k.Line("  }")
+	if g.recurs {
+		k.Line("  UNROLL for (int i = %[1]d; i < LANES; i++) x.lane[i] = x.lane[i %% %[1]d];", distinct)
+	}
 }
 
 // Gathers reports whether a walk through dst cannot read t's vectors in one piece.
