@@ -87,6 +87,23 @@ func TestMovesComputeOnlyWhereTheyShareOperands(t *testing.T) {
 	}
 }
 
+func TestStreamsOfBytesGatherWideOperandsInShortVectors(t *testing.T) {
+	for problem, want := range map[string]string{
+		"447x255x97x97 255x1x1 --dt i8:f32:i8 --layout acdb": "4 8", "447x255x97x97 97x97 --dt i8:f32:i8": "4 8",
+		"447x100x97x97 100x1x1 --dt i8:i32:i8 --layout acdb": "4 4", "447x256x96x96 96x96 --dt i8:i64:i8": "4 4",
+		// These are read whole, shared by a warp, or narrow.
+		"447x256x97x97 256x1x1 --dt i8:f32:i8 --layout acdb": "8 4", "447x255x97x97 255x1x1 --dt i8:f32:i8": "8 4",
+		"44700x3x97x97 3x1x1 --dt i8:f32:i8 --layout acdb": "8 4", "447x85x97x97 85x1x1 --dt i8:f32:i8 --layout aBcd16b:abx:aBcd16b": "8 4",
+		"447x255x97x97 255x1x1 --dt i8:f16:i8 --layout acdb": "8 4",
+		// One element has no rows.
+		"1x1x1x1 1x1x1x1 --dt i8 --layout abcd:ABcd16a16b:abcd": "1 1",
+	} {
+		if got := plan(t, "binary "+problem+" --alg add", gpu, Options{}).main().macros("NVECT STREAM_UNROLL"); got != want {
+			t.Errorf("%s: NVECT and STREAM_UNROLL are %s, want %s", problem, got, want)
+		}
+	}
+}
+
 func TestBoxesReadOddPicturesInWholeVectors(t *testing.T) {
 	for problem, want := range map[string]bool{
 		"3437x255x35x35 255x35x35 --dt i8": true, "34992x85x19x19 85x19x19 --dt i8": true,

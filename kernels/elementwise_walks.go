@@ -56,8 +56,25 @@ func (j elementwiseJob) planVectors() {
 	if t, tiled, found := j.findTransposition(); found {
 		j.planTiles(lanes, t, tiled)
 	} else {
-		j.planStream(lanes)
+		j.planStream(j.streamLanes(lanes))
 	}
+}
+
+// streamLanes shortens a GPU's vectors of bytes where a wider broadcast tensor would cost more than they do.
+// A warp that gathers its words along a row reads several cache lines again for each lane.
+func (j elementwiseJob) streamLanes(usual int64) int64 {
+	const shortLanes = 4
+	if j.onCPU() || usual <= shortLanes || widestElement(j.streamed()...) > 1 {
+		return usual
+	}
+	isCostly := func(t op.Tensor) bool {
+		runsAlongRows := !isBlocked(j.out) && t.Bytes() > gen.CacheLineBytes && t.Shape.Extent()[innermostDim(j.out)] > 1
+		return t.Type.Size() > 4 || t.Type.Size() == 4 && runsAlongRows && gen.Gathers(t, j.out, usual)
+	}
+	if slices.ContainsFunc(j.tensorsAndOperands(), isCostly) {
+		return shortLanes
+	}
+	return usual
 }
 
 func (j elementwiseJob) planGeneral() { j.planStream(1) }
@@ -91,17 +108,17 @@ func (j elementwiseJob) band() int64 {
 func (j elementwiseJob) planStream(lanes int64) {
 	k, lanes := j.newKernel(lanes)
 	vectors := ints.CeilDiv(j.out.Stored(), lanes)
-	widest, usualGroupSize := widestElement(j.streamed()...), int64(256)
-	// Gathering bytes takes more registers, and smaller groups leave fewer of those unused.
+	widest, usualGroupSize, mostUnroll := widestElement(j.streamed()...), int64(256), int64(4)
+	// Gathering bytes takes more registers, and smaller groups leave fewer of those unused. Short vectors then need more in flight.
 	if !j.onCPU() && widest == 1 && slices.ContainsFunc(j.tensorsAndOperands(), func(t op.Tensor) bool { return gen.Gathers(t, j.out, lanes) }) {
-		usualGroupSize /= 2
+		usualGroupSize, mostUnroll = usualGroupSize/2, 2*mostUnroll
 	}
 	groupSize := j.tunable("STREAM_GROUP_SIZE", min(j.groupSize(usualGroupSize), ints.CeilPowerOfTwo(vectors)), powersOfTwo(j.device.MaxGroupSize)...)
 	unroll := int64(1)
 	if !j.onCPU() {
 		// Unrolling pays only once every multiprocessor is full of work-groups.
 		rounds := vectors / groupSize / (8 * j.device.ComputeUnits)
-		unroll = ints.FloorPowerOfTwo(min(4, bytesInFlight/(lanes*widest), rounds))
+		unroll = ints.FloorPowerOfTwo(min(mostUnroll, bytesInFlight/(lanes*widest), rounds))
 	}
 	unroll = j.tunable("STREAM_UNROLL", unroll, upTo(8)...)
 	k.Define(gen.FromVariant, "HAS_TAIL", j.out.Stored()%lanes != 0)
