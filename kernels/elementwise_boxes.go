@@ -60,8 +60,12 @@ func (b boxing) changesWithEachMove(operand op.Tensor) bool {
 			return axis.Size > 1 && axis.Stride < longestRun && operand.Shape.Extent()[axis.Dim] == 1 && (!isBlockOfBatch || axis.Stride < longestInBlock)
 		})
 	}
-	// A box holds only a few pictures of a block, so those count only where a vector would have to gather.
-	const longestVector = 16
+	// A box holds only a few pictures of a block, so those count only where a vector would have to gather
+	// the operand from several rows.
+	longestVector := int64(16)
+	if innermostDim(operand) == innermostDim(b.out) {
+		longestVector = 0
+	}
 	return !repeatsSoon(b.out, longestVector) && !repeatsSoon(b.carried[0], 0)
 }
 

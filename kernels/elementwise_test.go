@@ -77,13 +77,20 @@ func TestTwoPassesBeatASlowMeeting(t *testing.T) {
 
 func TestMovesComputeOnlyWhereTheyShareOperands(t *testing.T) {
 	for problem, want := range map[string]string{
-		"acdb:abcd --post add:96x1x1": "1", "acdb:abcd --post add:56x56": "1", "acdb:ABcd4a4b --post add:96x56x56": "1",
+		"acdb:abcd --post add:96x1x1": "1", "acdb:abcd --post add:56x56": "1", "acdb:ABcd16b16a --post add:96x56x56": "1",
 		"acdb:abcd --post add:96x56x56": "0", "ABcd4a4b:abcd --post add:96x56x56": "0", "acdb:ABcd32a16b --post add:96x56x56": "0",
-		"ABcd32a16b:abcd --post add:96x1x1": "1",
+		"ABcd32a16b:abcd --post add:96x1x1": "1", "acdb:ABcd4a4b --post add:96x56x56": "0",
 	} {
 		if got := plan(t, "reorder 64x96x56x56 --layout "+problem, gpu, Options{}).main().macros("COMPUTES_MOVING"); got != want {
 			t.Errorf("%s: COMPUTES_MOVING is %s, want %s", problem, got, want)
 		}
+	}
+}
+
+func TestBoxesComputeOnVectorsThatRepeatOneRunOfAnOperand(t *testing.T) {
+	main := plan(t, "binary 57065x85x14x14 85x14x14 --alg add --dt i8 --layout abcd:abx:ABcd4a4b", hopper, Options{}).main()
+	if main.macros("COMPUTES_MOVING") != "0" || !strings.Contains(main.Source.Text, "x.lane[i] = x.lane[i % 4]") {
+		t.Errorf("the operand is not read once for four pictures:\n%s", main.Source.Text)
 	}
 }
 

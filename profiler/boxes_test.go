@@ -61,6 +61,8 @@ var boxCases = []boxCase{
 	{"binary 5x21x11x11 21x11x11 --alg sub --layout acdb:abx:abcd --dt i8", "COMPUTES_MOVING < 1; DST_RUNS < 2"},
 	{"reorder 5x35x19x23 --layout acdb:abcd --dt i8 --post mul:35x19x23:f32", "COMPUTES_MOVING < 1; 7 < DST_NVECT; DST_NVECT < 9"},
 	{"reorder 5x9x11x11 --layout acdb:abcd --dt f16 --post mul:9x11x11", "COMPUTES_MOVING < 1; DST_RUNS < 2"},
+	// The same in blocks of pictures, padded in both dimensions, where a vector holds several pictures.
+	{"reorder 5x21x9x11 --layout acdb:ABcd4a4b --dt i8 --post sub:21x9x11", "COMPUTES_MOVING < 1; DST_HAS_PADDING has box"},
 	// Many sheets in one run, which ends inside a vector.
 	{"reorder 301x5x7 --layout abc:acb --dt i8", "DST_ALIGNMENT < NVECT"},
 	// Runs that count through two axes.
