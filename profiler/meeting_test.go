@@ -48,18 +48,15 @@ func (d dice) meeting(elements int64) profiler.Request {
 }
 
 func TestRandomMeetings(t *testing.T) {
-	d := newDice(11, 0)
-	var requests []profiler.Request
-	for range *cases {
-		requests = append(requests, d.meeting(40_000))
-	}
-	requireMostDefine(t, requests, "SECOND_WORD")
-	verifyEach(t, requests, nil)
+	verifyEach(t, mostlyDefining(t, "SECOND_WORD", newDice(11, 0).meeting), nil)
 }
 
-// requireMostDefine makes sure that random problems reach the template that they are meant for.
-func requireMostDefine(t *testing.T, requests []profiler.Request, name string) {
+// mostlyDefining draws random problems, and makes sure that they reach the template that they are meant for.
+func mostlyDefining(t *testing.T, name string, draw func(elements int64) profiler.Request) (requests []profiler.Request) {
 	t.Helper()
+	for range *cases {
+		requests = append(requests, draw(40_000))
+	}
 	defining := slices.DeleteFunc(slices.Clone(requests), func(request profiler.Request) bool {
 		outline, _, err := profiler.Outline(request, testDevice(t))
 		return err != nil || !slices.ContainsFunc(outline.Plans[0].Kernels, func(k profiler.Kernel) bool { return macro(k, name) != "" })
@@ -67,4 +64,5 @@ func requireMostDefine(t *testing.T, requests []profiler.Request, name string) {
 	if len(defining) < len(requests)/2 {
 		t.Errorf("only %d of %d problems define %s", len(defining), len(requests), name)
 	}
+	return requests
 }

@@ -47,12 +47,7 @@ func (d dice) weaving(elements int64) profiler.Request {
 }
 
 func TestRandomWeavings(t *testing.T) {
-	d := newDice(12, 0)
-	var requests []profiler.Request
-	for range *cases {
-		requests = append(requests, d.weaving(40_000))
-	}
-	requireMostDefine(t, requests, "SECOND_BUNDLES")
+	requests := mostlyDefining(t, "SECOND_BUNDLES", newDice(12, 0).weaving)
 	for _, options := range [][]string{
 		// PoCL loses a row of the last round here, unless HAS_WORD keeps its constants on the right.
 		{"30x13x7x18", "aBcd8b:abdc:abcd --dt i8", "NVECT=4"},

@@ -29,6 +29,16 @@
 #define PLACE_IN(power_of_two, at) ((uint)(at) % (power_of_two))
 #endif
 
+// The word that starts some bytes into `low`. Whole words of those bytes are ignored.
+INLINE uint word_from(uint low, uint high, uint bytes) {
+#if PTX_ARCH
+  asm("shf.r.wrap.b32 %0,%0,%1,%2;" : "+r"(low) : "r"(high), "r"(8 * bytes));
+  return low;
+#else
+  return upsample(high, low) >> 8 * PLACE_IN(4, bytes);
+#endif
+}
+
 #if LANES == 1
 #define VEC(type) type
 #define LOAD(from) (*(from))
@@ -100,10 +110,7 @@ INLINE uint2 nth_word(__global const void *from, int wanted, uint n) {
 INLINE uint2 cut_out(__global const void *from, uint2 low, uint2 high) {
   const uint skew = (size_t)from % 8;
   const uint first = skew < 4 ? low.x : low.y, second = skew < 4 ? low.y : high.x, third = skew < 4 ? high.x : high.y;
-  uint x, y;
-  asm("shf.r.wrap.b32 %0,%1,%2,%3;" : "=r"(x) : "r"(first), "r"(second), "r"(skew * 8));
-  asm("shf.r.wrap.b32 %0,%1,%2,%3;" : "=r"(y) : "r"(second), "r"(third), "r"(skew * 8));
-  return (uint2)(x, y);
+  return (uint2)(word_from(first, second, skew), word_from(second, third, skew));
 }
 INLINE uint2 load_8_skewed_bytes(__global const void *from, int wanted) {
   return cut_out(from, nth_word(from, wanted, 0), nth_word(from, wanted, 1));

@@ -2,16 +2,6 @@
 
 #include "vector.cl"
 
-// The word that starts some bytes into `low`. Whole words of those bytes are ignored.
-INLINE uint word_from(uint low, uint high, uint bytes) {
-#if PTX_ARCH
-  asm("shf.r.wrap.b32 %0,%0,%1,%2;" : "+r"(low) : "r"(high), "r"(8 * bytes));
-  return low;
-#else
-  return upsample(high, low) >> 8 * PLACE_IN(4, bytes);
-#endif
-}
-
 // Takes some bytes, which may be none or all, from `first` and the rest from `second`.
 INLINE uint splice_words(uint first, uint second, int bytes) {
 #if PTX_ARCH

@@ -43,7 +43,7 @@ func (b Box) movedAlong(axis op.Axis) int64 {
 
 func (b Box) bundling(source side, groupSize int64) bundling {
 	word, inner := source.word(), source.axes[0]
-	n := bundling{source: source, deep: digit{places: 1, count: 1}, rows: 1, alignment: ints.Alignment(word, inner.Size, b.own(inner))}
+	n := bundling{source: source, deep: digit{places: 1, count: 1}, rows: 1, alignment: b.rowAlignment(source)}
 	for _, axis := range source.axes[1:] {
 		every := int64(1)
 		if axis.Dim == b.dst.axes[0].Dim && axis.Step == 1 {

@@ -17,6 +17,12 @@ type row struct {
 
 func (s side) word() int64 { return max(1, wordBytes/s.bytes) }
 
+// rowAlignment divides the place in its word where each of a source's rows starts.
+func (b Box) rowAlignment(source side) int64 {
+	inner := source.axes[0]
+	return ints.Alignment(source.word(), inner.Size, b.own(inner))
+}
+
 // accesses counts those to the image for each of a source's places. The first reads what the second left there.
 func (s side) accesses() float64 {
 	if s.isSecond {
@@ -49,7 +55,7 @@ func (b Box) inWords(edges []edge, source side) schedule {
 	if at < 0 {
 		at, edges = len(edges), append(edges, edge{dim: inner.Dim, step: 1, size: 1, from: 1, items: 1, grain: 1})
 	}
-	r := row{edge: edges[at], word: source.word(), alignment: ints.Alignment(source.word(), inner.Size, b.own(inner))}
+	r := row{edge: edges[at], word: source.word(), alignment: b.rowAlignment(source)}
 	for i, e := range edges {
 		if i != at {
 			r.alignment = ints.Alignment(r.alignment, e.from)
