@@ -87,36 +87,64 @@ func (s *sweep) next(m *model) tea.Cmd {
 	})
 }
 
-// finding says where fusion gains at least a twentieth.
-func (s *sweep) finding() string {
+// findings says where fusion gains at least a twentieth, and where the samples do not tell.
+func (s *sweep) findings() (sentences []string) {
 	const worthwhile = 1.05
-	var pays, tried []string
+	var pays, under, open []int64
 	for i, speedup := range s.speedups {
-		// A gain that the samples do not bear out counts neither way.
-		if speedup == nil || speedup.Ratio >= worthwhile && speedup.Verdict != "faster" {
-			continue
-		}
-		tried = append(tried, fmt.Sprint(s.sizes[i]))
-		if speedup.Ratio >= worthwhile {
-			pays = append(pays, fmt.Sprint(s.sizes[i]))
+		switch {
+		case speedup == nil:
+		case speedup.Verdict == "faster" && speedup.Interval[0] >= worthwhile:
+			pays = append(pays, s.sizes[i])
+		case speedup.Interval[1] < worthwhile:
+			under = append(under, s.sizes[i])
+		default:
+			open = append(open, s.sizes[i])
 		}
 	}
+	if finding := s.finding(pays, under); finding != "" {
+		sentences = append(sentences, finding)
+	}
+	if len(open) > 0 {
+		sentences = append(sentences, "Fusion may or may not gain 5% "+s.at(open))
+	}
+	return sentences
+}
+
+// finding says "every", "only" or "from" only where no size that it covers is in doubt.
+func (s *sweep) finding(pays, under []int64) string {
+	tried := s.sizes[:len(s.speedups)]
 	switch {
-	case len(tried) == 0:
-		return "Speed-up by " + s.name
-	case len(pays) == 0:
-		return "Fusion gains under 5% at every " + s.name + " tried"
+	case len(pays) == 0 && len(under) == 0:
+		return ""
 	case len(pays) == len(tried):
 		return "Fusion gains 5% or more at every " + s.name + " tried"
-	case slices.Equal(pays, tried[:len(pays)]):
-		return fmt.Sprintf("Fusion stops paying, at under 5%%, from %s = %s", s.name, tried[len(pays)])
+	case len(under) == len(tried):
+		return "Fusion gains under 5% at every " + s.name + " tried"
+	case len(pays) == 0:
+		return "Fusion gains under 5% " + s.at(under)
+	case len(under) > 0 && slices.Equal(under, tried[len(tried)-len(under):]):
+		return fmt.Sprintf("Fusion stops paying, at under 5%%, from %s = %d", s.name, under[0])
+	case len(pays)+len(under) == len(tried):
+		return "Fusion gains 5% or more only " + s.at(pays)
 	}
-	return fmt.Sprintf("Fusion gains 5%% or more only at %s = %s", s.name, strings.Join(pays, ", "))
+	return "Fusion gains 5% or more " + s.at(pays)
+}
+
+func (s *sweep) at(sizes []int64) string {
+	var each []string
+	for _, size := range sizes {
+		each = append(each, fmt.Sprint(size))
+	}
+	return "at " + s.name + " = " + strings.Join(each, ", ")
 }
 
 func (m *model) sweepRows(width, height int) []row {
 	s, p := m.sweep, page{width: width}
-	p.add(draw.Strong.Of(s.finding()), draw.Faint.Of("  "+s.setup.Request.Problem))
+	p.add(draw.Strong.Of("Speed-up by "+s.name), draw.Faint.Of("  "+s.setup.Request.Problem))
+	for _, finding := range s.findings() {
+		p.wrap("", draw.Strong, finding)
+	}
 	if s.failure != "" {
 		p.wrap("! ", draw.Caution, s.failure)
 	}
