@@ -128,7 +128,7 @@ func (u user) sees(parts ...string) {
 func TestANewcomerPressesEnter(t *testing.T) {
 	u := newUser(t)
 	u.press("enter")
-	u.sees("run 1: ✓ verified, speed-up", "Build log", "Throughput", "GFLOP/s", "timeline", "✓ post1_gelu_tanh", "load ")
+	u.sees("run 1: ✓ verified, speed-up", "Build log", "Throughput", "FLOP/s", "timeline", "✓ post1_gelu_tanh", "load ")
 	u.press("y")
 	u.sees("copied: gputop run gemm 512x512x128 --dt f16")
 }
