@@ -133,6 +133,14 @@ func (b Box) overfetchingCycles(bytes int64) int64 {
 	return cyclesPerByteOverfetched * max(0, bytes-mostFetchedBytes)
 }
 
+// sectorSplittingShare is the share of the runs that leave part of a sector for another box to write.
+func (b Box) sectorSplittingShare(dst image) float64 {
+	if dst.alignment >= b.sector {
+		return 0
+	}
+	return dst.raggedShare()
+}
+
 // raggedShare is the share of the runs whose ends have no halo to finish their sectors.
 func (m image) raggedShare() float64 {
 	if m.run > m.own {
@@ -185,8 +193,6 @@ func (b Box) memoryCycles(sources []image, dst image) float64 {
 	if b.widestGap(dst)*b.dst.bytes > farBytes {
 		perRun, perEnd = cyclesPerFarWrite, perEnd+cyclesPerFarRaggedEnd
 	}
-	if dst.alignment < b.sector {
-		perRun += perEnd * dst.raggedShare()
-	}
+	perRun += perEnd * b.sectorSplittingShare(dst)
 	return cycles + perRun*float64(dst.runs)
 }

@@ -21,9 +21,7 @@ const (
 // meetingCost has no moves to hide: they hold up the loads.
 func (b Box) meetingCost(dst image) cost {
 	c := cost{vectors: cyclesPerMeeting*b.share + cyclesPerMetRun*float64(dst.runs), memory: b.traffic() / bytesPerCycle, exposed: 1, perMiss: costOfMetMiss}
-	if dst.alignment < b.sector {
-		c.memory += cyclesPerMetRaggedEnd * dst.raggedShare() * float64(dst.runs)
-	}
+	c.memory += cyclesPerMetRaggedEnd * b.sectorSplittingShare(dst) * float64(dst.runs)
 	return c
 }
 

@@ -20,9 +20,7 @@ func (b Box) weavingCost(sources []image, dst image) cost {
 	if b.spansGaps(dst) {
 		c.vectors = cyclesPerSpanningStore * float64(dst.runs*dst.vectors) / warpSize
 	}
-	if dst.alignment < b.sector {
-		c.memory += cyclesPerWovenRaggedEnd * dst.raggedShare() * float64(dst.runs)
-	}
+	c.memory += cyclesPerWovenRaggedEnd * b.sectorSplittingShare(dst) * float64(dst.runs)
 	for _, source := range sources {
 		c.memory += cyclesPerLineFetched * source.lines()
 	}
