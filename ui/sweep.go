@@ -25,7 +25,15 @@ type sweep struct {
 	sizes []int64
 	// speedups has an entry for each size that has been tried, nil where that failed.
 	speedups []*profiler.Speedup
-	failure  string
+	leftOut  []omission
+	// refusal says why there are no sizes.
+	refusal string
+}
+
+// omission is the sizes that failed for one reason.
+type omission struct {
+	reason string
+	sizes  []int64
 }
 
 func (m *model) showSweep() tea.Cmd {
@@ -60,7 +68,7 @@ func (m *model) startSweep(dim int) tea.Cmd {
 	}
 	s.sizes, m.sweep = slices.Compact(s.sizes), s
 	if parsed, err := m.setup.Request.Parse(); err == nil && !parsed.CanFuse() {
-		s.sizes, s.failure = nil, "This problem has no post-ops, so there is nothing to fuse. Press c to add one."
+		s.sizes, s.refusal = nil, "This problem has no post-ops, so there is nothing to fuse. Press c to add one."
 	}
 	return m.whenReady(s.next)
 }
@@ -77,14 +85,28 @@ func (s *sweep) next(m *model) tea.Cmd {
 			m.complain(err)
 			return nil
 		}
-		if err != nil {
-			s.failure = fmt.Sprintf("%s = %d was left out: %v", s.name, size, err)
-		} else if _, summary := summarise(result); result.Speedup == nil {
-			s.failure = fmt.Sprintf("%s = %d was left out: %s", s.name, size, summary)
-		}
-		s.speedups = append(s.speedups, result.Speedup)
+		s.record(result, err)
 		return s.next(m)
 	})
+}
+
+// record takes the outcome of the next size.
+func (s *sweep) record(result profiler.Result, err error) {
+	size := s.sizes[len(s.speedups)]
+	s.speedups = append(s.speedups, result.Speedup)
+	if err != nil {
+		s.leaveOut(size, err.Error())
+	} else if _, summary := summarise(result); result.Speedup == nil {
+		s.leaveOut(size, summary)
+	}
+}
+
+func (s *sweep) leaveOut(size int64, reason string) {
+	if i := slices.IndexFunc(s.leftOut, func(o omission) bool { return o.reason == reason }); i >= 0 {
+		s.leftOut[i].sizes = append(s.leftOut[i].sizes, size)
+	} else {
+		s.leftOut = append(s.leftOut, omission{reason, []int64{size}})
+	}
 }
 
 // findings says where fusion gains at least a twentieth, and where the samples do not tell.
@@ -145,10 +167,11 @@ func (m *model) sweepRows(width, height int) []row {
 	for _, finding := range s.findings() {
 		p.wrap("", draw.Strong, finding)
 	}
-	if s.failure != "" {
-		p.wrap("! ", draw.Caution, s.failure)
+	for _, o := range s.leftOut {
+		p.wrap("! ", draw.Caution, "No speed-up was measured "+s.at(o.sizes)+": "+o.reason)
 	}
 	if len(s.sizes) == 0 {
+		p.wrap("! ", draw.Caution, s.refusal)
 		return p.rows
 	}
 	x := draw.Axis{Lo: float64(s.sizes[0]) / 1.2, Hi: float64(slices.Max(s.sizes)) * 1.2, Log: true, Label: func(v float64) string { return fmt.Sprintf("%.0f", v) }}

@@ -1,6 +1,7 @@
 package ui
 
 import (
+	"errors"
 	"strings"
 	"testing"
 
@@ -51,6 +52,21 @@ func TestASweepShowsItsFindingAndItsDoubt(t *testing.T) {
 	}
 	frame := m.after()
 	for _, want := range []string{"Fusion gains 5% or more at K = 64 ", "Fusion may or may not gain 5% at K = 128 ", "64=2.00x  128=1.50x(unclear)"} {
+		if !strings.Contains(frame, want) {
+			t.Errorf("want %q in:\n%s", want, frame)
+		}
+	}
+}
+
+func TestASweepGivesTheReasonForEachSizeThatFailed(t *testing.T) {
+	m := pictured(t, 1, false)
+	m.after("w")
+	m.sweep.speedups = nil
+	for _, reason := range []string{"too short to time", "the worker crashed", "too short to time"} {
+		m.sweep.record(profiler.Result{}, errors.New(reason))
+	}
+	frame := m.after()
+	for _, want := range []string{"! No speed-up was measured at K = 64, 256: too short to time ", "! No speed-up was measured at K = 128: the worker crashed "} {
 		if !strings.Contains(frame, want) {
 			t.Errorf("want %q in:\n%s", want, frame)
 		}
