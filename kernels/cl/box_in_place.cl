@@ -23,8 +23,7 @@ typedef struct {
 // Puts a narrow element above the `bytes` that a register has so far. A compiler would keep them apart.
 INLINE uint append(uint held, uint element, uint bytes, uint size) {
 #if PTX_ARCH
-  asm("prmt.b32 %0,%0,%1,%2;" : "+r"(held) : "r"(element), "r"(size == 2 ? 0x5410 : bytes == 1 ? 0x3240 : bytes == 2 ? 0x3410 : 0x4210));
-  return held;
+  return pick_bytes(held, element, size == 2 ? 0x5410 : bytes == 1 ? 0x3240 : bytes == 2 ? 0x3410 : 0x4210);
 #else
   return held | element << 8 * bytes;
 #endif

@@ -39,6 +39,17 @@ INLINE uint word_from(uint low, uint high, uint bytes) {
 #endif
 }
 
+// Each digit of `picks` chooses a byte: 0 to 3 of `low`, or 4 to 7 of `high`.
+INLINE uint pick_bytes(uint low, uint high, uint picks) {
+  uint word = 0;
+#if PTX_ARCH
+  asm("prmt.b32 %0,%1,%2,%3;" : "=r"(word) : "r"(low), "r"(high), "r"(picks));
+#else
+  UNROLL for (int i = 0; i < 4; i++) word |= (uint)(uchar)(upsample(high, low) >> 8 * (picks >> 4 * i & 7)) << 8 * i;
+#endif
+  return word;
+}
+
 #if LANES == 1
 #define VEC(type) type
 #define LOAD(from) (*(from))
@@ -247,8 +258,7 @@ INLINE floatv bytes_to_float(VEC(uchar) bytes, bool is_signed) {
   const union { VEC(uchar) all; uint quad[LANES / 4]; } in = {bytes};
   BY_LANE(float) out;
   UNROLL for (int i = 0; i < LANES; i++) {
-    uint bits;
-    asm("prmt.b32 %0,%1,0x4b000000,%2;" : "=r"(bits) : "r"(in.quad[i / 4] ^ (is_signed ? 0x80808080u : 0u)), "r"(0x7440 + i % 4));
+    const uint bits = pick_bytes(in.quad[i / 4] ^ (is_signed ? 0x80808080u : 0u), 0x4b000000, 0x7440 + i % 4);
     out.lane[i] = as_float(bits) - (is_signed ? 8388736.0f : 8388608.0f);
   }
   return out.all;

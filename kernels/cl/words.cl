@@ -13,17 +13,6 @@ INLINE uint splice_words(uint first, uint second, int bytes) {
   return bitselect(first, second, rest);
 }
 
-// Each digit of `picks` chooses a byte: 0 to 3 of `low`, or 4 to 7 of `high`.
-INLINE uint pick_bytes(uint low, uint high, uint picks) {
-  uint word = 0;
-#if PTX_ARCH
-  asm("prmt.b32 %0,%1,%2,%3;" : "=r"(word) : "r"(low), "r"(high), "r"(picks));
-#else
-  UNROLL for (int i = 0; i < 4; i++) word |= (uint)(uchar)(upsample(high, low) >> 8 * (picks >> 4 * i & 7)) << 8 * i;
-#endif
-  return word;
-}
-
 INLINE void exchange_bytes(uint *a, uint *b, uint picks_for_a, uint picks_for_b) {
   const uint low = *a, high = *b;
   *a = pick_bytes(low, high, picks_for_a);
