@@ -37,6 +37,8 @@ MEMORY_CASES = [
     # Sizes that fit no vector, block or tile. These are within 7% of 1 GiB.
     "binary {n}x252x85x7x7 85x1x1 --alg add",
     "binary {n}x85x111x111 85x1x1 --alg add --layout acdb",
+    "binary {n}x270x63x63 270x1x1 --alg add --layout acdb",
+    "binary {n}x85x111x111 85x1x1 --alg mul --layout acdb --post bias,relu",
     "binary {n}x100x97x97 100x1x1 --alg add --layout aBcd16b:abcd:aBcd16b",
     "reorder {n}x100x97x97 --layout abcd:aBcd16b",
     "reorder {n}x116496x3x3 --layout abcd:ABcd16b16a",

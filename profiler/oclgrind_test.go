@@ -64,6 +64,7 @@ func TestCleanUnderOclgrind(t *testing.T) {
 		check("binary 2x19x200 2x19x200 --alg sub --layout abc:acb:abc --dt f16", "TILE_COLS=64"),
 		check("reorder 3x21x5x7 --layout aBcd16b:abcd --dt i8"),
 		check("reorder 4x16x3x3 --layout aBcd16b:abcd --dt i8"),
+		check("binary 11x7x9x13 7x1x1 --alg sub --layout acdb --dt i8 --post bias,add", "NVECT=4", "STREAM_GROUP_SIZE=4", "STREAM_UNROLL=3"),
 	)
 	for range *cases / 2 {
 		requests = append(requests, d.rearrangement(3000), d.meeting(3000), d.weaving(3000))

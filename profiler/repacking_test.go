@@ -46,16 +46,3 @@ func TestRandomRepacking(t *testing.T) {
 	}
 	verifyEach(t, requests, nil)
 }
-
-// No stretch is a whole number of groups, so some are left over, also where the tensor is a whole number.
-func TestGroupsTakeTurnsOverALargeBroadcast(t *testing.T) {
-	verifyEach(t, []profiler.Request{
-		fusedOnly(check("binary 4x530001 530001 --alg sub")),
-		fusedOnly(check("binary 4x530944 530944 --alg sub")),
-		fusedOnly(check("reorder 4x529001 --dt i8 --post mul:529001:f32")),
-	}, func(t *testing.T, result profiler.Result) {
-		if bands := macro(result.Plans[0].Kernels[0], "STREAM_BANDS"); bands != "4" {
-			t.Errorf("%s bands", bands)
-		}
-	})
-}

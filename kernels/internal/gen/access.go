@@ -124,9 +124,19 @@ func (k *Kernel) Input(name string, t op.Tensor, s Addressing) {
 
 func (k *Kernel) input(typeOrigin, offsetOrigin, name string, t op.Tensor, s Addressing) {
 	k.Pass(typeOrigin, name, t)
-	offset := strings.ToUpper(name) + "_OFFSET_AT"
-	k.Define(offsetOrigin, offset+"(row, col)", s.Offset(t))
-	function, mode := "load_"+name, s.accessTo(t, k.lanes)
+	k.Define(offsetOrigin, strings.ToUpper(name)+"_OFFSET_AT(row, col)", s.Offset(t))
+	if !isAlikeInAllVectors(s, t) {
+		k.bestLoader("load_"+name, name, t, s)
+		return
+	}
+	k.bestLoader("load_first_"+name, name, t, s)
+	k.Line(loaderHead, strings.ToUpper(name)+"_DATA_T", "load_"+name)
+	k.Line("  return load_first_%s(data, 0, row, count);", name)
+	k.Line("}\n")
+}
+
+func (k *Kernel) bestLoader(function, name string, t op.Tensor, s Addressing) {
+	offset, mode := strings.ToUpper(name)+"_OFFSET_AT", s.accessTo(t, k.lanes)
 	if mode == gathered {
 		if g, worthwhile := s.gatheringOf(t, k.lanes); worthwhile {
 			k.loader(function+"_tail", name, t, mode, "", "", offset+"(row, col + i)")

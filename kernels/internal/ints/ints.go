@@ -23,3 +23,11 @@ func Alignment(xs ...int64) int64 {
 	}
 	return all & -all
 }
+
+// GCD is the greatest number that divides both.
+func GCD(a, b int64) int64 {
+	for b > 0 {
+		a, b = b, a%b
+	}
+	return a
+}
