@@ -58,6 +58,14 @@ func (b boxing) enlargedIfSlow(usual fitted, searchedLanes []int64) fitted {
 	return usual
 }
 
+// reservedBytes keeps a third group out where three would leave the cache almost nothing. Two take the same step either way.
+func (f fitted) reservedBytes() int64 {
+	if f.LocalBytes() > thirdLocalKiB<<10 {
+		return meetingLocalKiB<<10 - driverLocalBytes
+	}
+	return 1
+}
+
 func (b boxing) localKiBs() []int64 {
 	offered := []int64{1, 2, 4, 8, 16, 24, 32, 40, boxLocalKiB, thirdLocalKiB, meetingLocalKiB, halfLocalKiB}
 	offered = slices.DeleteFunc(offered, func(kib int64) bool { return kib > b.mostLocalKiB() })

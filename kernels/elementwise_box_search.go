@@ -55,9 +55,16 @@ func (b boxing) bestBox() fitted {
 	return b.enlargedIfSlow(usual, lanes)
 }
 
-// meetingIfFaster needs a margin, since the model of two images overstates what short runs cost.
+// meetingMargin corrects the model of two images. It overstates what short runs cost, but misses that
+// bytes may spill registers where padding must be zeroed.
+func (b boxing) meetingMargin() float64 {
+	if b.computing() == gen.Weaving && b.out.Type.Size() == 1 && b.out.Stored() > b.out.Shape.Elements() {
+		return 0.95
+	}
+	return 1.03
+}
+
 func (b boxing) meetingIfFaster() fitted {
-	const margin = 1.03
 	meeting := b
 	meeting.meets = true
 	switch asked, _ := b.tuned("SOURCES_MEET", -1, []int64{0, 1}); asked {
@@ -67,7 +74,7 @@ func (b boxing) meetingIfFaster() fitted {
 		return meeting.bestBox()
 	}
 	apart := b.bestBox()
-	if toBeat := apart.cycles / margin; b.streamingCycles(0) < toBeat {
+	if toBeat := apart.cycles / meeting.meetingMargin(); b.streamingCycles(0) < toBeat {
 		if met := meeting.bestBox(); met.cycles < toBeat {
 			return met
 		}

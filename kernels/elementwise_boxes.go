@@ -139,6 +139,7 @@ func (j elementwiseJob) planBoxes() {
 		k.Define(gen.FromVariant, "SOURCES_MEET", b.meets)
 	}
 	k.Define(gen.FromVariant, "BOX_LOCAL_KIB", box.localKiB)
+	k.Define(gen.FromVariant, "BOX_RESERVED_BYTES", box.reservedBytes())
 	k.Define(gen.FromVariant, "BOX_GROUP_SIZE", box.groupSize)
 	k.Define(gen.FromVariant, "READS_WHOLE_LINES", true)
 	k.Define(gen.FromVariant, "CAPS_REGISTERS", registers > 0)

@@ -10,8 +10,9 @@ import (
 const (
 	// launchCycles is about 4 microseconds.
 	launchCycles = 7000
-	// The model of two images overstates what short runs cost, so two passes must beat it by this much.
-	twoPassMargin = 1.1
+	// Two passes must beat a box by this much. The model of two images overstates what short runs cost,
+	// and that of a weaving understates it.
+	marginOverTwoImages, marginOverWeaving = 1.1, 0.93
 	// fewestForRepacking is the size of a result from which gathering a source takes longer than a launch.
 	fewestForRepacking = 1 << 24
 )
@@ -82,8 +83,11 @@ func (b boxing) streamingCycles(bytes int64) float64 {
 func (b boxing) twoPassCycles(rival fitted) float64 {
 	_, pack := b.repacked(b.narrowerSource())
 	cycles := b.streamingCycles(2 * pack.out.Bytes())
-	if !rival.Computing().Meets() {
-		cycles *= twoPassMargin
+	switch {
+	case rival.Computing() == gen.Weaving:
+		cycles *= marginOverWeaving
+	case !rival.Computing().Meets():
+		cycles *= marginOverTwoImages
 	}
 	return cycles + launchCycles
 }

@@ -2,6 +2,7 @@ package kernels
 
 import (
 	"fmt"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -101,12 +102,48 @@ func TestStreamsOfBytesGatherWideOperandsInShortVectors(t *testing.T) {
 		// These are read whole, shared by a warp, or narrow.
 		"447x256x97x97 256x1x1 --dt i8:f32:i8 --layout acdb": "8 4", "447x255x97x97 255x1x1 --dt i8:f32:i8": "8 4",
 		"44700x3x97x97 3x1x1 --dt i8:f32:i8 --layout acdb": "8 4", "447x85x97x97 85x1x1 --dt i8:f32:i8 --layout aBcd16b:abx:aBcd16b": "8 4",
-		"447x255x97x97 255x1x1 --dt i8:f16:i8 --layout acdb": "8 4",
+		"447x255x97x97 255x1x1 --dt i8:f16:i8 --layout acdb":              "8 4",
+		"447x85x97x97 85x1x1 --dt i8:i64:i8 --layout aBcd16b:abx:aBcd16b": "8 4",
+		// Two gathered tensors need more registers.
+		"447x255x97x97 255x1x1 --dt i8 --post bias": "8 3",
 		// One element has no rows.
 		"1x1x1x1 1x1x1x1 --dt i8 --layout abcd:ABcd16a16b:abcd": "1 1",
 	} {
 		if got := plan(t, "binary "+problem+" --alg add", gpu, Options{}).main().macros("NVECT STREAM_UNROLL"); got != want {
 			t.Errorf("%s: NVECT and STREAM_UNROLL are %s, want %s", problem, got, want)
+		}
+	}
+}
+
+func TestAStreamsPitchIsWholePeriodsOfItsBroadcasts(t *testing.T) {
+	for problem, want := range map[string]string{
+		"447x255x97x97 255x1x1 --layout acdb": "255", "447x96x97x97 96x1x1 --layout acdb": "3", "447x256x97x97 256x1x1 --layout acdb": "1",
+		"44700x255x9x7 7 --post mul:9x1": "63",
+		// Most of these would lie in the last stretch, or take turns over a large broadcast.
+		"447x255x97x97 255x1x1": "1", "1x255x97x97 255x1x1 --layout acdb": "1", "447x256x96x96 256x96x96": "1",
+	} {
+		if got := plan(t, "binary "+problem+" --alg add --dt i8", gpu, Options{}).main().macros("STREAM_ABREAST"); got != want {
+			t.Errorf("%s: %s groups abreast, want %s", problem, got, want)
+		}
+	}
+}
+
+func TestOnlyTensorsThatRepeatWithThePitchAreReadOnce(t *testing.T) {
+	source := plan(t, "binary 447x255x97x97 255x1x1 --layout acdb --alg mul --dt f16 --post add", gpu, Options{}).main().Source.Text
+	if got := regexp.MustCompile(`return load_first_(\w+)\(data, 0, row`).FindAllStringSubmatch(source, -1); len(got) != 1 || got[0][1] != "src1" {
+		t.Errorf("read once: %v", got)
+	}
+}
+
+// On an H100 the first of these gives 0.76 of a copy's bandwidth if a third group fits, and the second 0.77 with two images.
+func TestWovenBytesKeepTheirCacheAndRegisters(t *testing.T) {
+	for problem, want := range map[string]string{
+		"5163x129x38x38 --layout acdb:abcd:ABcd4a4b":  "1 81856",
+		"2723x24x111x111 --layout acdb:abcd:ABcd4a4b": "1 1",
+	} {
+		main := plan(t, fmt.Sprintf("binary %s %s --alg add --dt i8", strings.Fields(problem)[0], problem), hopper, Options{}).main()
+		if got := main.macros("WEAVES BOX_RESERVED_BYTES"); got != want {
+			t.Errorf("%s: WEAVES and BOX_RESERVED_BYTES are %s, want %s", problem, got, want)
 		}
 	}
 }
@@ -135,7 +172,7 @@ func TestTwoSourcesGetMoreRoomOnlyWhereItsProbeBuilt(t *testing.T) {
 		{"511x101x99x105", "abcd:abdc:acdb --dt i8:i8:f16", hopper, "80", "32"},
 		{"749x255x75x75", "ABcd16a16b:acdb:abcd --dt i8:f16:i8", hopper, "64", "40"},
 		{"187x255x75x75", "ABcd16a16b:acdb:abcd", hopper, "48", ""}, {"749x255x75x75", "acdb:abcd:abcd --dt i8", hopper, "48", "32"},
-		{"64x256x256x256", "abcd:abdc:acdb --dt i8", hopper, "96", "64"}, {"511x101x99x105", "abcd:abdc:acdb --dt f16 --post bias", hopper, "80", "64"},
+		{"32x256x256x256", "abcd:abdc:acdb --dt i8 --post bias", hopper, "96", "64"}, {"511x101x99x105", "abcd:abdc:acdb --dt f16 --post bias", hopper, "80", "64"},
 		{"64x256x256x256", "ABcd16a16b:acdb:abcd --dt i8", gpu, "48", ""},
 	} {
 		problem := fmt.Sprintf("binary %[1]s %[1]s --alg add --layout %s", c.shape, c.flags)

@@ -11,7 +11,8 @@
 // the next box. A box with a halo writes the sectors that start in its own part.
 //
 // Tunables: NVECT, BOX_GROUP_SIZE, and BOX_LOCAL_KIB, the most that the images may take. The
-// destination's vectors, of DST_NVECT, may be shorter than the sources'.
+// destination's vectors, of DST_NVECT, may be shorter than the sources'. A group takes at least
+// BOX_RESERVED_BYTES, which limits how many run together.
 
 #include "box.cl"
 
@@ -23,10 +24,10 @@ __kernel
 __attribute__((reqd_work_group_size(BOX_GROUP_SIZE, 1, 1)))
 #endif
 void rearrange(SOURCE_PARAMS, __global DST_DATA_T *restrict dst FUSED_OPS_PARAMS) {
-  __local images_t images;
+  __local union { images_t images; uchar reserved[BOX_RESERVED_BYTES]; } room;
   const INDEX_T box = THIS_BOX, dst_box = DST_BOX_AT(box);
   const uint item = THIS_ITEM, dst_skew = SKEW(DST);
-  carry(&images, box, item, SOURCE_ARGS FUSED_OPS_ARGS);
+  carry(&room.images, box, item, SOURCE_ARGS FUSED_OPS_ARGS);
   barrier(CLK_LOCAL_MEM_FENCE);
 
   task_t task;
@@ -43,7 +44,7 @@ void rearrange(SOURCE_PARAMS, __global DST_DATA_T *restrict dst FUSED_OPS_PARAMS
     const bool own_sector = !HAS_HALO || DST_OWN % DST_SECTOR == 0 || (int)(along - task.place * DST_NVECT % DST_SECTOR) < DST_OWN;
     // -along lies as far into a word as start.
     if (along < last_vector_end && own_sector && DST_HAS_RUN(box, task.first + task.later))
-      write_out(&images, dst_skew + OF_RUN(DST, RUN_SLOT, uint) + along, EARLY_BY(-along), along, at, DST_NVECT, SOURCE_ARGS, dst FUSED_OPS_ARGS);
+      write_out(&room.images, dst_skew + OF_RUN(DST, RUN_SLOT, uint) + along, EARLY_BY(-along), along, at, DST_NVECT, SOURCE_ARGS, dst FUSED_OPS_ARGS);
   }
 
 #if DST_ALIGNMENT < DST_NVECT
@@ -54,7 +55,7 @@ void rearrange(SOURCE_PARAMS, __global DST_DATA_T *restrict dst FUSED_OPS_PARAMS
     const int end = HAS_HALO ? min(length, DST_OWN + PLACE_IN(DST_SECTOR, -(start + DST_OWN))) : length;
     const int along = task.place + (at_end ? end - PLACE_IN(DST_NVECT, start + end) : 0);
     if (along < end && (along >= first_vector) == at_end && DST_HAS_RUN(box, task.first + task.later))
-      write_out(&images, dst_skew + OF_RUN(DST, RUN_SLOT, uint) + along, EARLY_BY(start), along, start + along, 1, SOURCE_ARGS, dst FUSED_OPS_ARGS);
+      write_out(&room.images, dst_skew + OF_RUN(DST, RUN_SLOT, uint) + along, EARLY_BY(start), along, start + along, 1, SOURCE_ARGS, dst FUSED_OPS_ARGS);
   }
 #endif
 }

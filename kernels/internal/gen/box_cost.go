@@ -73,7 +73,7 @@ func (c cost) with(moves float64) float64 {
 
 func (b Box) costOf(sources []image, dst image, groupSize int64) cost {
 	if b.computing == Weaving {
-		return b.weavingCost(sources, dst)
+		return b.weavingCost(sources, dst, groupSize)
 	}
 	if b.computing == Meeting {
 		return b.meetingCost(dst)

@@ -47,7 +47,7 @@ func (b Box) leastCyclesPerMove(source side) float64 {
 
 func (b Box) leastMoveCycles(sources []image, groupSize int64) (cycles float64) {
 	if b.computing == Weaving {
-		return b.leastWeavingCycles(sources, groupSize)
+		return 0
 	}
 	if b.computing == Meeting {
 		return b.leastFetchCycles(sources)
@@ -61,7 +61,7 @@ func (b Box) leastMoveCycles(sources []image, groupSize int64) (cycles float64) 
 
 func (b Box) movingCycles(source, dst image, groupSize int64) float64 {
 	if b.computing == Weaving {
-		return b.weavingCycles(source, dst, groupSize)
+		return b.wovenConflictCycles(source, dst, groupSize)
 	}
 	_, cycles := b.shareMoves(source, dst, groupSize)
 	return cycles

@@ -27,6 +27,9 @@ const UsualLocalBytes = 48 << 10
 // share is how many times the usual registers and cache a group has, since it leaves room for fewer others.
 func (r Room) share() float64 { return max(1, float64(r.LocalBytes)/UsualLocalBytes) }
 
+// LocalBytes is what the box's images take.
+func (b Box) LocalBytes() int64 { return b.localBytes(b.images()) }
+
 // candidate is a box with its costs: the turns that a compute unit takes, the cycles of each,
 // and the least that the whole can come to.
 type candidate struct {

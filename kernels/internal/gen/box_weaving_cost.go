@@ -10,24 +10,36 @@ const (
 	// These are for one warp. One that has no turn left keeps the others' loads waiting.
 	cyclesPerTurn, cyclesPerWovenLoad, cyclesPerIdleLoad, cyclesPerComputedWord = 15, 4, 6, 1.2
 	cyclesPerWovenLine, cyclesPerWovenConflict                                  = 0.8, 0.5
-	cyclesPerSpanningStore                                                      = 7
+	cyclesPerSpanningStore                                                      = 5
+	// exposedWeaving is the share of those that the other group does not hide.
+	exposedWeaving = 0.81
+	// An H100's cache looks up 80 lines a cycle for all its multiprocessors, however little of each is wanted.
+	// That bounds boxes with short rows.
+	cyclesPerLineLookedUp = 1.9
 
-	cyclesPerWovenRaggedEnd, cyclesPerLineFetched, costOfWovenMiss = 9.5, 0.11, 1.95
+	cyclesToWriteRaggedEnd, cyclesPerWovenRaggedEnd, cyclesPerLineFetched = 12.4, 2.2, 0.27
 )
 
-func (b Box) weavingCost(sources []image, dst image) cost {
-	c := cost{memory: b.traffic() / bytesPerCycle, exposed: 1, perMiss: costOfWovenMiss}
-	if b.spansGaps(dst) {
-		c.vectors = cyclesPerSpanningStore * float64(dst.runs*dst.vectors) / warpSize
+// weavingCost has all but the bank conflicts, which take longer to count.
+func (b Box) weavingCost(sources []image, dst image, groupSize int64) cost {
+	raggedRuns := b.sectorSplittingShare(dst) * float64(dst.runs)
+	c := cost{
+		vectors: cyclesToWriteRaggedEnd * raggedRuns, fetching: cyclesPerLineLookedUp * dst.lines(),
+		memory: b.traffic()/bytesPerCycle + cyclesPerWovenRaggedEnd*raggedRuns, exposed: exposedWeaving, perMiss: 1,
 	}
-	c.memory += cyclesPerWovenRaggedEnd * b.sectorSplittingShare(dst) * float64(dst.runs)
+	if b.spansGaps(dst) {
+		c.vectors += cyclesPerSpanningStore * float64(dst.runs*dst.vectors) / warpSize
+	}
 	for _, source := range sources {
-		c.memory += cyclesPerLineFetched * source.lines()
+		n := b.bundling(source.side, groupSize)
+		c.vectors += exposedWeaving * n.cycles(groupSize)
+		lines := float64(n.loads()) * n.linesPerLoad()
+		c.fetching += cyclesPerLineLookedUp * lines
+		c.memory += cyclesPerLineFetched * lines
 	}
 	return c
 }
 
-// cycles leaves out bank conflicts, which take longer to count.
 func (n bundling) cycles(groupSize int64) float64 {
 	perLoad := cyclesPerWovenLoad + cyclesPerWovenLine*n.linesPerLoad()
 	if computes := !n.source.isSecond; computes {
@@ -73,14 +85,7 @@ func (n bundling) conflicts(dst image) (cycles float64) {
 	return cycles
 }
 
-func (b Box) leastWeavingCycles(sources []image, groupSize int64) (cycles float64) {
-	for _, source := range sources {
-		cycles += b.bundling(source.side, groupSize).cycles(groupSize)
-	}
-	return cycles
-}
-
-func (b Box) weavingCycles(source, dst image, groupSize int64) float64 {
+func (b Box) wovenConflictCycles(source, dst image, groupSize int64) float64 {
 	n := b.bundling(source.side, groupSize)
-	return n.cycles(groupSize) + cyclesPerWovenConflict*source.accesses()*float64(n.loads())*n.conflicts(dst)
+	return cyclesPerWovenConflict * source.accesses() * float64(n.loads()) * n.conflicts(dst)
 }
