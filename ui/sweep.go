@@ -20,14 +20,13 @@ const sweepBudget = 400 * time.Millisecond
 type sweep struct {
 	setup Setup
 	// dim counts from the right of the problem's shapes, as broadcasting does.
-	dim   int
-	name  string
+	dim  int
+	name string
+	// sizes is empty where there is nothing to fuse.
 	sizes []int64
 	// speedups has an entry for each size that has been tried, nil where that failed.
 	speedups []*profiler.Speedup
 	leftOut  []omission
-	// refusal says why there are no sizes.
-	refusal string
 }
 
 // omission is the sizes that failed for one reason.
@@ -68,7 +67,7 @@ func (m *model) startSweep(dim int) tea.Cmd {
 	}
 	s.sizes, m.sweep = slices.Compact(s.sizes), s
 	if parsed, err := m.setup.Request.Parse(); err == nil && !parsed.CanFuse() {
-		s.sizes, s.refusal = nil, "This problem has no post-ops, so there is nothing to fuse. Press c to add one."
+		s.sizes = nil
 	}
 	return m.whenReady(s.next)
 }
@@ -171,7 +170,7 @@ func (m *model) sweepRows(width, height int) []row {
 		p.wrap("! ", draw.Caution, "No speed-up was measured "+s.at(o.sizes)+": "+o.reason)
 	}
 	if len(s.sizes) == 0 {
-		p.wrap("! ", draw.Caution, s.refusal)
+		p.wrap("! ", draw.Caution, "This problem has no post-ops, so there is nothing to fuse. Press c to add one.")
 		return p.rows
 	}
 	x := draw.Axis{Lo: float64(s.sizes[0]) / 1.2, Hi: float64(slices.Max(s.sizes)) * 1.2, Log: true, Label: func(v float64) string { return fmt.Sprintf("%.0f", v) }}
