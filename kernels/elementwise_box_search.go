@@ -58,7 +58,7 @@ func (b boxing) bestBox() fitted {
 // meetingMargin corrects the model of two images. It overstates what short runs cost, but misses that
 // bytes may spill registers where padding must be zeroed.
 func (b boxing) meetingMargin() float64 {
-	if b.computing() == gen.Weaving && b.out.Type.Size() == 1 && b.out.Stored() > b.out.Shape.Elements() {
+	if b.computing() == gen.Weaving && b.out.Type.Size() == 1 && gen.IsPadded(b.out) {
 		return 0.95
 	}
 	return 1.03

@@ -53,10 +53,11 @@ func (j elementwiseJob) pitch(groupStride, unroll int64) int64 {
 	if j.band() < j.out.Stored() {
 		return pitch
 	}
+	longest := j.out.Stored() / unroll / fewestStretches
 	for _, t := range j.tensorsAndOperands() {
 		period := gen.Period(t, j.out)
-		if longest := j.out.Stored() / unroll / fewestStretches; period/ints.GCD(period, pitch) <= longest/pitch {
-			pitch *= period / ints.GCD(period, pitch)
+		if times := period / ints.GCD(period, pitch); times <= longest/pitch {
+			pitch *= times
 		}
 	}
 	return pitch

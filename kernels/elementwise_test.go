@@ -135,7 +135,7 @@ func TestOnlyTensorsThatRepeatWithThePitchAreReadOnce(t *testing.T) {
 	}
 }
 
-// On an H100 the first of these gives 0.76 of a copy's bandwidth if a third group fits, and the second 0.77 with two images.
+// On an H100 the first of these gives 0.78 of a copy's bandwidth if a third group fits, and the second 0.77 with two images.
 func TestWovenBytesKeepTheirCacheAndRegisters(t *testing.T) {
 	for problem, want := range map[string]string{
 		"5163x129x38x38 --layout acdb:abcd:ABcd4a4b":  "1 81856",

@@ -173,7 +173,7 @@ func (k *Kernel) Output(s Space) {
 	k.Pass(FromTypes, "dst", s.Tensor)
 	k.Define(FromLayout, "DST_COLS", s.Cols)
 	value := "value"
-	if s.Tensor.Stored() > s.Tensor.Shape.Elements() {
+	if IsPadded(s.Tensor) {
 		k.zeroPadding(s)
 		value = "with_zero_padding(row, col, value)"
 	}
